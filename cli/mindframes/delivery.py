@@ -92,7 +92,7 @@ class Delivery:
         moments, duration_s = highlights.moments, highlights.duration_s
         lines = [summarize(moments, duration_s, missed=highlights.missed)]
         for moment, words in zip(moments, words_of(moments, selection.transcript), strict=True):
-            times = f"{format_time(moment.start_s):>7} to {format_time(round(moment.end_s)):>7}"
+            times = f"{format_time(moment.start_s):>7} to {format_time(moment.end_s):>7}"
             score = "   -" if moment.score is None else f"{moment.score:.2f}"
             marked = "marked  " if moment.origin == "mark" else ""
             lines.append(f"{times}  {score}  {marked}{gist(moment, words)}".rstrip())

@@ -5,6 +5,9 @@ from typing import Literal
 
 INTERVAL_S = 20.0
 
+# What a score rests on. "content" is the pictures, and "blend" is the EEG together with words or pictures.
+Basis = Literal["eeg", "words", "content", "blend"]
+
 
 @dataclass(frozen=True)
 class Span:
@@ -19,10 +22,17 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Word(Span):
+    text: str  # as it stands in its cue's text, punctuation included
+
+
+@dataclass(frozen=True)
 class Cue(Span):
     """Words spoken."""
 
     text: str
+    speaker: str = ""
+    words: tuple[Word, ...] = ()  # all of them in order, where the source times each one
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Interval(Span):
     score: float | None  # 0 to 1, comparable within one viewing; None where `signal` says why
     interested: bool = False
     signal: Literal["good", "unusable", "unwatched"] = "good"
-    basis: Literal["eeg", "content", "blend"] = "eeg"
+    basis: Basis = "eeg"
     evidence: tuple[Evidence, ...] = ()
 
 
@@ -52,6 +62,7 @@ class Scores:
     model: str
     marks_s: tuple[float, ...] = ()  # where the viewer said "mark this"
     simulated: bool = False
+    trust: float | None = None  # 0 to 1: how much of the EEG's ranking is signal; None without a recording
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def parse_time_s(text: str) -> float:
 
 
 def format_time(time_s: float) -> str:
-    """`1:15`, or `1:01:15` from an hour on."""
-    minutes, seconds = divmod(int(time_s), 60)
+    """To the nearest second, halves up, as on the page: `1:15`, or `1:01:15` from an hour on."""
+    minutes, seconds = divmod(int(time_s + 0.5), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"

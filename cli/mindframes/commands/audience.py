@@ -84,5 +84,5 @@ def _line(point: Point, window: Window) -> str:
     agreement = (
         "    -" if window.correlation is None else f"{window.correlation:+.2f}{'*' * window.significant}"
     )
-    times = f"{format_time(point.start_s):>7} to {format_time(round(point.end_s)):>7}"
+    times = f"{format_time(point.start_s):>7} to {format_time(point.end_s):>7}"
     return f"{times}  {point.n_viewers:>7}  {mean + band + '*' * point.stands_out:<20} {agreement}"

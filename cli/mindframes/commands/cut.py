@@ -38,7 +38,7 @@ def run(args: Namespace) -> Report:
     ranges = f"{len(cut)} range{'s' * (len(cut) > 1)}"
     return Report(
         {"output": str(args.output), "duration_s": duration_s, "ranges": [asdict(span) for span in cut]},
-        f"Wrote {args.output}: {ranges}, {format_time(round(duration_s))} long.",
+        f"Wrote {args.output}: {ranges}, {format_time(duration_s)} long.",
     )
 
 

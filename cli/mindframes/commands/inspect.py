@@ -31,7 +31,7 @@ def _describe(summary: Summary, quality: dict[str, str]) -> str:
         "Format": summary.source + (", simulated" if summary.simulated else ""),
         "Channels": ", ".join(summary.channels),
         "Rate": f"{summary.sample_rate_hz:g} Hz ({summary.true_rate_hz:.2f} by the file's clock)",
-        "Length": f"{format_time(round(summary.duration_s))}, with {summary.signal_s:.1f} s of signal",
+        "Length": f"{format_time(summary.duration_s)}, with {summary.signal_s:.1f} s of signal",
         "Samples": f"{summary.samples} stored, {summary.lost_samples} lost in short holes",
         "Gaps": _listed(gaps),
         "Scale": summary.scale + ("" if summary.scale == "muselsl" else ", converted to muselsl's"),

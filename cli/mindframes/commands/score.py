@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _line(interval: Interval) -> str:
-    times = f"{format_time(interval.start_s):>7} to {format_time(round(interval.end_s)):>7}"
+    times = f"{format_time(interval.start_s):>7} to {format_time(interval.end_s):>7}"
     if interval.score is None:
         return f"{times}     -  {_NO_SCORE[interval.signal]}"
     bar = "#" * round(10 * interval.score)
@@ -40,7 +40,7 @@ def _summary(scores: Scores) -> str:
     source = " of a simulated recording" if scores.simulated else ""
     start_s, end_s = scores.watched[0].start_s, scores.watched[-1].end_s
     return (
-        f"The recording covers {format_time(start_s)} to {format_time(round(end_s))} of the video.\n"
+        f"The recording covers {format_time(start_s)} to {format_time(end_s)} of the video.\n"
         f"Scored {n_scored} of {len(scores.intervals)} intervals{source} with the model {scores.model}; "
         f"interested in {n_interested}. Scores compare only within one viewing."
     )

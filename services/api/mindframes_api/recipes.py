@@ -5,14 +5,15 @@ Each is named by its inputs, so a changed playback log, model or edit simply ask
 
 from fastapi import HTTPException
 
+from mindframes_api.balance import favours_of
 from mindframes_api.catalog.records import EditRecord, JobRecord, VideoRecord, ViewerRecord, ViewingRecord
 from mindframes_api.edits import fold
 from mindframes_api.job_records import Scope
+from mindframes_api.reel_formats import suffix_for
 from mindframes_api.scheduler import KEEP_DERIVED_S
 from mindframes_api.schemas.reels import MomentChoice
 from mindframes_api.server import Server
 from mindframes_shared.jobs.content import AnalyzeVideo
-from mindframes_shared.jobs.learning import StoredViewing
 from mindframes_shared.jobs.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
 from mindframes_shared.jobs.reels import ChooseMoments
 from mindframes_shared.playback import steady_playback
@@ -126,13 +127,9 @@ def choose(
         scores_id=scores_id,
         tracks_id=_needed_tracks(server, video, recorded=scores_id is not None).id if needs_tracks else None,
         transcript_id=video.transcript_id,
+        favours=favours_of(server, viewing.viewer_id) if viewing else None,
     )
     return server.jobs.derive(job, Scope.of(viewing) if viewing else Scope(video.id, pooled=True), keep_s)
-
-
-def suffix_for(video: VideoRecord, asked: MomentChoice) -> str:
-    of_sound = "mp3" if video.media_type == "audio/mpeg" else "m4a"  # an MP3 is then copied, not encoded
-    return f".{asked.format or ('mp4' if video.has_video else of_sound)}"
 
 
 def analyze(server: Server, video: VideoRecord, job: AnalyzeVideo | None = None) -> JobRecord:
@@ -152,28 +149,6 @@ def require_content_worker(server: Server) -> None:
             "This needs the content service, which is not running; "
             "start it with `./run --with content serve` or `docker-compose --profile content up`.",
         )
-
-
-def stored(server: Server, viewing: ViewingRecord) -> StoredViewing | None:
-    """What the classifier needs to learn from a viewing; None while it has no finished recording."""
-    recording = recording_of(server, viewing.id)
-    if recording is None or recording.status != "done":
-        return None
-    ratings = server.catalog.run(
-        "SELECT start_s, end_s, rating FROM ratings WHERE viewing_id = ?", viewing.id
-    )
-    return StoredViewing(
-        viewing.id,
-        viewing.viewer_id,
-        recording.id,
-        features(server, recording).id,
-        playback_of(server, viewing.id, live=is_live(recording)),
-        server.catalog.get(VideoRecord, viewing.video_id).duration_s,
-        viewing.interval_s,
-        tuple(map(tuple, ratings)),
-        edits_of(server, viewing.id),
-        finished_tracks_id(server, viewing.video_id),
-    )
 
 
 def _needed_tracks(server: Server, video: VideoRecord, *, recorded: bool) -> JobRecord:

@@ -17,7 +17,7 @@ MAX_SPANS_NAMED = 5
 
 def summarize(moments: Sequence[Moment], duration_s: float, *, missed: bool = False) -> str:
     count = f"{len(moments)} moment{'s' if len(moments) != 1 else ''}{' that you missed' if missed else ''}"
-    return f"{count}, {format_time(round(total_s(moments)))} of {format_time(round(duration_s))}."
+    return f"{count}, {format_time(total_s(moments))} of {format_time(duration_s)}."
 
 
 def caveats(scores: Scores, duration_s: float) -> list[str]:
@@ -27,9 +27,7 @@ def caveats(scores: Scores, duration_s: float) -> list[str]:
         said.append("The recording is simulated, so these moments say nothing about anyone's interest.")
     watched = merge(scores.watched, COVERAGE_SLACK_S)
     if total_s(watched) < duration_s - COVERAGE_SLACK_S:
-        said.append(
-            f"The recording covers only {_name(watched)} of the video's {format_time(round(duration_s))}."
-        )
+        said.append(f"The recording covers only {_name(watched)} of the video's {format_time(duration_s)}.")
     bases = [interval.basis for interval in scores.intervals if interval.score is not None]
     if set(bases) == {"content"}:
         said.append("The moments were chosen from the video's content, not from your EEG.")
@@ -64,8 +62,6 @@ def as_data(
 
 
 def _name(spans: Sequence[Span]) -> str:
-    named = [
-        f"{format_time(span.start_s)}-{format_time(round(span.end_s))}" for span in spans[:MAX_SPANS_NAMED]
-    ]
+    named = [f"{format_time(span.start_s)}-{format_time(span.end_s)}" for span in spans[:MAX_SPANS_NAMED]]
     rest = spans[MAX_SPANS_NAMED:]
     return ", ".join(named) + (f" and {format_time(total_s(rest))} more" if rest else "") if named else "none"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mindframes_shared.balance import Favours, WordTrack
 from mindframes_shared.choice import Choice, ExportFormat, Selection
 from mindframes_shared.jobs.exports import Exported
 from mindframes_shared.timeline import Edits
@@ -32,9 +33,23 @@ class ChooseMoments(Job[Described], frozen=True, kw_only=True):
     scores_id: str | None
     tracks_id: str | None
     transcript_id: str | None
+    favours: Favours = None
 
     def needs(self) -> tuple[str | None, ...]:
         return self.scores_id, self.tracks_id, self.transcript_id
+
+
+class RankWords(Job[WordTrack], frozen=True, kw_only=True):
+    """How the words alone rank a video, for comparing with a viewer's ratings."""
+
+    QUEUE = "editing"
+    RESULT = WordTrack
+
+    duration_s: float
+    transcript_id: str
+
+    def needs(self) -> tuple[str | None, ...]:
+        return (self.transcript_id,)
 
 
 class MakeReel(Job[Described], frozen=True, kw_only=True):

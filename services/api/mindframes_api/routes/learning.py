@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query
 
-from mindframes_api import answers, recipes
+from mindframes_api import answers, recipes, training_data
 from mindframes_api.access import Anyone, Caller, not_found
 from mindframes_api.answers import Wait
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
@@ -130,7 +130,7 @@ def _lessons(server: Server, viewer: ViewerRecord) -> dict[str, Any]:
         viewings = server.catalog.select(
             ViewingRecord, f"{whose} AND {_LABELLED} ORDER BY seq DESC LIMIT ?", viewer.id, MAX_VIEWINGS
         )
-        return tuple(filter(None, (recipes.stored(server, viewing) for viewing in reversed(viewings))))
+        return tuple(filter(None, (training_data.stored(server, viewing) for viewing in reversed(viewings))))
 
     willing = "viewer_id IN (SELECT id FROM viewers WHERE shares_data AND id != ?)"
     return {"viewings": labelled("viewer_id = ?"), "borrowed": labelled(willing)}

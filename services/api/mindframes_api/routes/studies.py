@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException
 
-from mindframes_api import answers, recipes
+from mindframes_api import answers, recipes, training_data
 from mindframes_api.access import Anyone, Caller, Owner, not_found
 from mindframes_api.answers import Wait
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewingRecord
@@ -71,7 +71,7 @@ def _audience(server: Server, video: VideoRecord) -> JobRecord:
     ) ORDER BY seq DESC LIMIT ?"""
     with server.catalog.transaction():
         viewings = server.catalog.select(ViewingRecord, latest, video.id, MAX_AUDIENCE)
-        stored = tuple(filter(None, (recipes.stored(server, viewing) for viewing in viewings)))
+        stored = tuple(filter(None, (training_data.stored(server, viewing) for viewing in viewings)))
         if len(stored) < 2:
             raise HTTPException(
                 409, f"An audience needs recordings from two viewers, and this has {len(stored)}."
@@ -83,6 +83,6 @@ def _recorded(caller: Caller, viewer_id: str, viewing_id: str) -> StoredViewing:
     viewing = caller.viewing(viewing_id)
     if viewing.viewer_id != viewer_id:
         raise not_found("viewing by this viewer")
-    if stored := recipes.stored(caller.server, viewing):
+    if stored := training_data.stored(caller.server, viewing):
         return stored
     raise HTTPException(409, "One of these viewings has no finished recording; add one, or leave it out.")
