@@ -9,7 +9,7 @@ import av
 import pytest
 
 from mindframes_editor.exports.formats import FORMATS
-from mindframes_editor.selection import select_moments
+from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.choice import Choice

@@ -13,7 +13,7 @@ from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.exports.formats import FORMATS, export
 from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.report import as_data, caveats, summarize
-from mindframes_editor.selection import cut_selection
+from mindframes_editor.selection.select import cut_selection
 from mindframes_editor.wording import gist, words_of
 from mindframes_shared.choice import ExportFormat, Selection, parse_formats
 from mindframes_shared.errors import InputError

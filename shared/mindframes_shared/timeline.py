@@ -63,6 +63,7 @@ class Scores:
     marks_s: tuple[float, ...] = ()  # where the viewer said "mark this"
     simulated: bool = False
     trust: float | None = None  # 0 to 1: how much of the EEG's ranking is signal; None without a recording
+    caveats: tuple[str, ...] = ()  # sentences on what was doubtful in the inputs
 
 
 @dataclass(frozen=True)

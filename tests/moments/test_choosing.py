@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindframes_editor.edges import CutPoints
-from mindframes_editor.moments import choose_moments
-from mindframes_editor.sentences import sentence_pauses
+from mindframes_editor.selection.edges import CutPoints
+from mindframes_editor.selection.moments import choose_moments
+from mindframes_editor.selection.sentences import sentence_pauses
 from mindframes_shared.choice import parse_length
 from mindframes_shared.errors import InputError
 from mindframes_shared.spans import clip, merge, total_s

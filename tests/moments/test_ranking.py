@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from mindframes_editor.ranking import rank_by
 from mindframes_editor.report import caveats
+from mindframes_editor.selection.ranking import rank_by
 from mindframes_shared.choice import Choice
 from mindframes_shared.errors import InputError
 from mindframes_shared.timeline import Content

@@ -1,8 +1,8 @@
 import pytest
 
-from mindframes_editor.edges import CutPoints
-from mindframes_editor.moments import choose_moments
-from mindframes_editor.sentences import MAX_UNPUNCTUATED_S, sentence_pauses
+from mindframes_editor.selection.edges import CutPoints
+from mindframes_editor.selection.moments import choose_moments
+from mindframes_editor.selection.sentences import MAX_UNPUNCTUATED_S, sentence_pauses
 from mindframes_shared import demo_video
 from mindframes_shared.choice import Length
 from mindframes_shared.spans import subtract, total_s

@@ -11,7 +11,7 @@ from mindframes.scoring import read_features
 from mindframes_classifier.audience.agreement import Window
 from mindframes_classifier.audience.compare import Audience, Member, compare_audience
 from mindframes_classifier.audience.curve import Point
-from mindframes_editor.selection import select_moments
+from mindframes_editor.selection.select import select_moments
 from mindframes_shared.choice import Choice
 from mindframes_shared.errors import InputError
 from mindframes_shared.media import Media, probe

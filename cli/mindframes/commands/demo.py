@@ -9,7 +9,7 @@ from mindframes.console import Report, say
 from mindframes.delivery import Delivery, add_export_option
 from mindframes_classifier.scoring import score_viewing
 from mindframes_dsp.extract import extract_features
-from mindframes_editor.selection import select_moments
+from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.choice import Choice

@@ -12,7 +12,7 @@ from mindframes import scoring
 from mindframes.console import Report
 from mindframes.delivery import Delivery, add_export_option
 from mindframes_editor.exports.highlights import check_link
-from mindframes_editor.selection import keyframes_s, select_moments
+from mindframes_editor.selection.select import keyframes_s, select_moments
 from mindframes_shared.choice import By, Choice, Edges
 from mindframes_shared.errors import InputError
 from mindframes_shared.media import Media, probe

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from mindframes_editor.report import caveats, summarize
-from mindframes_editor.selection import keyframes_s
+from mindframes_editor.selection.select import keyframes_s
 from mindframes_editor.wording import gist, one_line, words_of
 from mindframes_shared.errors import InputError
 from mindframes_shared.media import thumbnails

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from mindframes_editor.exports.formats import download
 from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.report import caveats
-from mindframes_editor.selection import select_moments
+from mindframes_editor.selection.select import select_moments
 from mindframes_editor.wording import words_of
 from mindframes_shared.files import atomic_path
 from mindframes_shared.jobs.content import Captions

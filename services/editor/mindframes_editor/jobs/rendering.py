@@ -11,7 +11,7 @@ from mindframes_editor.cutting.playable import make_playable
 from mindframes_editor.cutting.splice import render_lane
 from mindframes_editor.cutting.stretches import Piece
 from mindframes_editor.jobs import cache
-from mindframes_editor.selection import as_cut
+from mindframes_editor.selection.select import as_cut
 from mindframes_editor.wording import chapters_of
 from mindframes_shared.files import sync
 from mindframes_shared.jobs.exports import OUTPUT

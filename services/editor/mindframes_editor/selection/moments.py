@@ -7,8 +7,8 @@ from functools import cache
 from itertools import groupby
 from statistics import median
 
-from mindframes_editor.edges import MAX_LEAD_IN_S, CutPoints, EdgeRule
-from mindframes_editor.fitting import MIN_CORE_S, Bounded, Core, Layout, fit
+from mindframes_editor.selection.edges import MAX_LEAD_IN_S, CutPoints, EdgeRule
+from mindframes_editor.selection.fitting import MIN_CORE_S, Bounded, Core, Layout, fit
 from mindframes_shared.choice import Length
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.limits import MAX_MOMENTS

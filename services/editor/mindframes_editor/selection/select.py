@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mindframes_editor.cutting.plan import copy_points
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_editor.edges import CutPoints
-from mindframes_editor.moments import choose_moments
-from mindframes_editor.ranking import rank_by
-from mindframes_editor.sentences import sentence_pauses
+from mindframes_editor.selection.edges import CutPoints
+from mindframes_editor.selection.moments import choose_moments
+from mindframes_editor.selection.ranking import rank_by
+from mindframes_editor.selection.sentences import sentence_pauses
 from mindframes_editor.wording import chapters_of
 from mindframes_shared.choice import Choice, Edges, Selection, parse_length
 from mindframes_shared.errors import InputError
@@ -109,6 +109,6 @@ def _keyframes_s(source: Path, _version: int, suffix: str) -> Sequence[float]:
 
 @lru_cache(maxsize=16)
 def _speech_pauses(source: Path, _version: int, duration_s: float) -> Sequence[Span] | None:
-    from mindframes_editor.speech import speech_pauses
+    from mindframes_editor.selection.speech import speech_pauses
 
     return speech_pauses(source, duration_s)

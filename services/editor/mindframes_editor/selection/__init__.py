@@ -1,0 +1,1 @@
+"""From scores, words and marks to the list of moments."""
