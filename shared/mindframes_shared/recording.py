@@ -57,6 +57,7 @@ class Recording:
     markers: tuple[Marker, ...] = ()
     motion: Motion | None = None
     simulated: bool = False
+    caveats: tuple[str, ...] = ()  # sentences on what was doubtful in the file, or was put right
 
     @property
     def duration_s(self) -> float:
