@@ -5,10 +5,11 @@ Video time counts from the file's start, whatever timestamp that start carries.
 
 import errno
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from av.stream import Disposition, Stream
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.limits import MAX_VIDEO_BYTES, MAX_VIDEO_S
 from mindframes_shared.packets import frame_at, packets_from
+from mindframes_shared.timeline import Cue
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -53,6 +55,7 @@ class Media:
     height: int = 0
     pixel_format: str | None = None
     title: str = ""
+    chapters: tuple[Cue, ...] = ()  # in order and apart; the text is the title, and may be empty
 
     @property
     def has_video(self) -> bool:
@@ -183,8 +186,26 @@ def describe(container: InputContainer, path: Path, name: str | None = None) -> 
         width=video.codec_context.width if video else 0,
         height=video.codec_context.height if video else 0,
         pixel_format=video.codec_context.pix_fmt if video else None,
-        title=container.metadata.get("title", "").encode(errors="replace").decode(),
+        title=_tag("title", container.metadata),
+        chapters=_chapters(container, duration_s),
     )
+
+
+def _tag(name: str, *tags: Mapping[str, str]) -> str:
+    """Its first value. Matroska and Ogg write names in capitals."""
+    found = (text for some in tags for key, text in some.items() if key.lower() == name)
+    return next(found, "").encode(errors="replace").decode().strip()
+
+
+def _chapters(container: InputContainer, duration_s: float) -> tuple[Cue, ...]:
+    """Each lasts until the next, as players have it; the ends that files state are often missing."""
+    titles = {}
+    for chapter in container.chapters():
+        start_s = float(chapter["start"] * fraction(chapter["time_base"])) - origin_s(container)
+        if start_s < duration_s:
+            titles[round(max(start_s, 0.0), 3)] = _tag("title", chapter["metadata"])
+    edges_s = pairwise([*sorted(titles), duration_s])
+    return tuple(Cue(start_s, end_s, titles[start_s]) for start_s, end_s in edges_s)
 
 
 def _end_s(container: InputContainer, track: Stream) -> float:
