@@ -8,6 +8,7 @@ from mindframes.console import Report
 from mindframes.scoring import add_scoring_options, read_features, score_features
 from mindframes_shared.timeline import Interval, Scores
 from mindframes_shared.times import format_time
+from mindframes_shared.trust import describe_trust
 
 _NO_SCORE = {"unusable": "no usable signal", "unwatched": "not watched"}
 
@@ -42,5 +43,6 @@ def _summary(scores: Scores) -> str:
     return (
         f"The recording covers {format_time(start_s)} to {format_time(end_s)} of the video.\n"
         f"Scored {n_scored} of {len(scores.intervals)} intervals{source} with the model {scores.model}; "
-        f"interested in {n_interested}. Scores compare only within one viewing."
+        f"interested in {n_interested}. Scores compare only within one viewing.\n"
+        + describe_trust(scores.trust or 0)
     )

@@ -1,7 +1,7 @@
 """One viewing's seconds of EEG, sorted into intervals of video time. Every model starts from this."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -31,6 +31,8 @@ class Viewing:
     counts: NDArray[np.intp]  # (n_intervals,): how many of the seconds each has
     screening: Screening
     content: Content | None = None
+    n_parts: int = 1  # how many neighbours share each span
+    _by_second: dict[object, Floats] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(
@@ -46,10 +48,27 @@ class Viewing:
         screening = screen(features[in_time_order[watched]]).take(places)
         return cls(tuple(spans), features[in_time_order[rows]], edges[1] - edges[0], screening, content)
 
+    def in_parts(self, n_parts: int) -> "Viewing":
+        """The same seconds, with those of each interval in as many runs, which share its span."""
+        edges = self.counts[:, None] * np.arange(n_parts + 1) // n_parts
+        spans = tuple(span for span in self.spans for _ in range(n_parts))
+        return replace(self, spans=spans, counts=np.diff(edges).ravel(), n_parts=self.n_parts * n_parts)
+
+    def by_second(self, measure: Callable[["Viewing"], Floats]) -> Floats:
+        """A costly value for each second, worked out once for the viewing and its parts."""
+        if measure not in self._by_second:
+            self._by_second[measure] = measure(self)
+        return self._by_second[measure]
+
+    @cached_property
+    def times_s(self) -> Floats:
+        """When in the recording each interval was seen; NaN if it was not."""
+        return self.mean(self.seconds["start_s"])
+
     @cached_property
     def enough_s(self) -> Floats:
         starts_s, ends_s = edges_s(self.spans)
-        enough_s: Floats = np.minimum((ends_s - starts_s) / 4, ENOUGH_S)
+        enough_s: Floats = np.minimum((ends_s - starts_s) / 4, ENOUGH_S) / self.n_parts
         return enough_s
 
     @cached_property

@@ -84,6 +84,8 @@ class Intervals(Work):
     watched: tuple[Span, ...] = ()
     model: str | None = None
     simulated: bool = False
+    trust: float | None = Field(default=None, description="From 0 to 1: how much of the ranking is signal")
+    caveats: tuple[str, ...] = Field(default=(), description="What was doubtful in the recording")
     provisional: bool = Field(default=False, description="The recording is still going on")
 
 

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from mindframes_classifier.screening import quantile
+from mindframes_classifier.screening import Mask, quantile
 from mindframes_classifier.viewing import Columns, Floats, Viewing, edges_s
 from mindframes_shared.features import BANDS_HZ, GAMMA
 from mindframes_shared.recording import ELECTRODES
@@ -44,22 +44,29 @@ def tangent_columns(viewing: Viewing) -> Columns:
 
     Averaging after the logarithm keeps one blink from outweighing the other nineteen seconds.
     """
-    live = viewing.screening.live
-    both_live = (live[:, :, None] & live[:, None, :])[:, None]
-    # An electrode that is off the skin is made typical and unrelated, so that it cannot tilt the others.
-    power_uv2 = viewing.seconds["band_power_uv2"]
-    typical_uv2 = np.array([quantile(band_uv2, live, 0.5) for band_uv2 in np.moveaxis(power_uv2, -1, 0)])
-    identity = np.eye(len(ELECTRODES))
-    stand_in = np.nan_to_num(typical_uv2, posinf=1)[..., None] * identity
-    covariances = np.where(both_live, viewing.seconds["covariances_uv2"], stand_in)
-    covariances += (LOADING * covariances + _FLOOR_UV2) * identity
-
-    means = viewing.mean(to_tangent_space(covariances), both_live)
+    means = viewing.mean(viewing.by_second(_tangents), _both_live(viewing))
     return {
         f"{band} {ELECTRODES[i]}" + (f"-{ELECTRODES[j]}" if i != j else ""): means[:, index, i, j]
         for index, band in enumerate(BANDS_HZ)
         for i, j in _PAIRS
     }
+
+
+def _both_live(viewing: Viewing) -> Mask:
+    live = viewing.screening.live
+    return (live[:, :, None] & live[:, None, :])[:, None]
+
+
+def _tangents(viewing: Viewing) -> Floats:
+    live = viewing.screening.live
+    # An electrode that is off the skin is made typical and unrelated, so that it cannot tilt the others.
+    power_uv2 = viewing.seconds["band_power_uv2"]
+    typical_uv2 = np.array([quantile(band_uv2, live, 0.5) for band_uv2 in np.moveaxis(power_uv2, -1, 0)])
+    identity = np.eye(len(ELECTRODES))
+    stand_in = np.nan_to_num(typical_uv2, posinf=1)[..., None] * identity
+    covariances = np.where(_both_live(viewing), viewing.seconds["covariances_uv2"], stand_in)
+    covariances += (LOADING * covariances + _FLOOR_UV2) * identity
+    return to_tangent_space(covariances)
 
 
 def to_tangent_space(covariances: Floats) -> Floats:
