@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.live.headband import CONTROL
+
 ADAPTER = "/org/bluez/hci0"
 SERVICE_UUID = "0000fe8d-0000-1000-8000-00805f9b34fb"
 BUS_CONFIG = """<busconfig>
@@ -56,6 +58,27 @@ def variants(properties):
         key: Variant("o" if key in ("Adapter", "Device", "Service") else SIGNATURES[type(value)], value)
         for key, value in properties.items()
     }
+
+
+def characteristic_of(message):
+    return int(message.path[-4:], 16) - 0x20
+
+
+def refusal_of(headband, message):
+    """BlueZ's error for a call that the headband would not take."""
+    if message.member == "Connect":
+        return None if headband.advertising else ("Failed", "le-connection-abort-by-local")
+    if message.member == "Disconnect":
+        return None
+    if not headband.connected:
+        return "Failed", "Not connected"
+    if message.member == "WriteValue":
+        needed = "write-without-response" if message.body[1]["type"].value == "command" else "write"
+    else:
+        needed = "read" if message.member == "ReadValue" else "notify"
+    if needed not in headband.characteristics[characteristic_of(message)]:
+        return "NotSupported", "Operation is not supported"
+    return None
 
 
 class FakeBlueZ:
@@ -145,8 +168,8 @@ class FakeBlueZ:
             self.n_scans += self._discovering
         else:
             headband = next(band for band in self.headbands if message.path.startswith(self._path(band)))
-            if not headband.connected and message.member not in ("Connect", "Disconnect"):
-                return Message.new_error(message, "org.bluez.Error.Failed", "Not connected")
+            if refusal := refusal_of(headband, message):
+                return Message.new_error(message, f"org.bluez.Error.{refusal[0]}", refusal[1])
             self._obey(headband, message)
         return Message.new_method_return(message)
 
@@ -156,8 +179,8 @@ class FakeBlueZ:
         elif message.member == "Disconnect":
             self._disconnect(headband)
         elif message.member == "StartNotify":
-            headband.subscribed.add(int(message.path[-4:], 16) - 0x20)
-        elif message.member == "WriteValue" and message.body[1]["type"].value == "command":
+            headband.subscribed.add(characteristic_of(message))
+        elif message.member == "WriteValue" and characteristic_of(message) == CONTROL:
             self._loop.call_soon(self._notify, headband, headband.write(bytes(message.body[0])))
 
     def _path(self, headband, characteristic=None):
@@ -181,9 +204,8 @@ class FakeBlueZ:
         self._change(path, Connected=True)
         service = f"{path}/service000c"
         self._add(service, "GattService1", UUID=SERVICE_UUID, Primary=True, Device=path)
-        for number in headband.characteristics:
+        for number, flags in headband.characteristics.items():
             uuid = f"273e{number:04x}-4c4d-454d-96be-f03bac821358"
-            flags = ["notify", "write-without-response"] if number == 1 else ["notify"]
             self._add(
                 self._path(headband, number), "GattCharacteristic1", UUID=uuid, Service=service, Flags=flags
             )

@@ -11,6 +11,7 @@ import numpy as np
 
 CONTROL, GYROSCOPE, ACCELEROMETER, TELEMETRY, ATHENA = 0x01, 0x09, 0x0A, 0x0B, 0x13
 EEG = (0x03, 0x04, 0x05, 0x06)
+TWO_WAY = ["write-without-response", "notify"]
 IDENTIFIERS = {"sn": "2031-TZRW-4F1C", "ma": "00-55-da-b7-4f-1c", "id": "07473435 32313630 004f003a"}
 
 
@@ -76,11 +77,11 @@ class FakeMuse:
 
     @property
     def characteristics(self):
-        return (
-            (CONTROL, ATHENA, 0x14)
-            if self.athena
-            else (CONTROL, *EEG, 0x07, GYROSCOPE, ACCELEROMETER, TELEMETRY)
-        )
+        """What each one allows, in BlueZ's words. Anything else is refused."""
+        if self.athena:
+            return {CONTROL: TWO_WAY, ATHENA: ["notify"], 0x14: ["write", "indicate"], 0x15: TWO_WAY}
+        sensors = (*EEG, 0x07, GYROSCOPE, ACCELEROMETER, TELEMETRY)
+        return {CONTROL: TWO_WAY} | {number: ["notify"] for number in sensors}
 
     def connect(self):
         self.connected, self.n_connections = True, self.n_connections + 1

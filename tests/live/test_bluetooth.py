@@ -4,14 +4,17 @@ import asyncio
 
 import numpy as np
 import pytest
+from bleak import BleakClient, BleakError
 
 from mindframes_ingest.live import remedies
 from mindframes_ingest.live.bluetooth import bluetooth_packets
 from mindframes_ingest.live.connection import Timings
+from mindframes_ingest.live.control import uuid_of
 from mindframes_ingest.live.decoder import decode
 from mindframes_ingest.live.readings import Battery, Link
+from mindframes_ingest.live.scanning import scan
 from mindframes_shared.errors import InputError
-from tests.live.headband import EEG, FakeMuse, ramp_uv
+from tests.live.headband import EEG, TWO_WAY, FakeMuse, ramp_uv
 from tests.live.support import collecting, of_type, recording_of, samples_of, states_of, until
 
 QUICK = Timings(scan_s=0.3, linger_s=0.15, athena_pause_s=0, keep_alive_s=0.2, silence_s=0.75, retry_s=0.05)
@@ -54,10 +57,41 @@ async def test_an_athena_is_told_by_its_characteristic_and_started_its_own_way(b
     muse = put_on(bluez, athena=True, knows_dc001=knows_dc001)
     async with link() as readings:
         await more_samples(readings)
+        assert muse.subscribed == {0x01, 0x13}
+    assert muse.n_connections == 1
     expected = ["v6", "s", "h", "p21", "s", "dc001", "dc001", *([] if knows_dc001 else ["d"]), "L1"]
     assert muse.commands[: len(expected)] == expected
     assert recording_of(readings).source == "Muse S Athena"
     np.testing.assert_allclose(samples_of(readings)[:, :60], ramp_uv(0, 60), atol=0.05)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda client: client.start_notify(uuid_of(0x14), print),
+        lambda client: client.write_gatt_char(uuid_of(0x01), b"\x02h\n", response=True),
+        lambda client: client.write_gatt_char(uuid_of(0x13), b"\x02h\n", response=False),
+        lambda client: client.read_gatt_char(uuid_of(0x13)),
+    ],
+)
+async def test_the_fake_refuses_what_an_athena_does(bluez, call):
+    put_on(bluez, athena=True)
+    (headband,) = await scan(None, 5, 0)
+    async with BleakClient(headband.device) as client:
+        with pytest.raises(BleakError, match=r"(?i)not supported"):
+            await call(client)
+
+
+async def test_eeg_is_recorded_where_motion_and_battery_cannot_be_had(bluez):
+    class Bare(FakeMuse):
+        @property
+        def characteristics(self):
+            return {0x01: TWO_WAY, 0x09: ["read"]} | {number: ["notify"] for number in EEG}
+
+    bluez.headbands.append(Bare())
+    async with link() as readings:
+        await more_samples(readings)
+    np.testing.assert_array_equal(samples_of(readings)[:, :60], ramp_uv(0, 60))
 
 
 async def test_loss_reordering_and_a_wrap_come_through_in_order(bluez):
@@ -149,7 +183,9 @@ async def test_leaving_early_also_disconnects(bluez):
 
 
 class Unknown(FakeMuse):
-    characteristics = (0x01,)
+    @property
+    def characteristics(self):
+        return {0x01: TWO_WAY}
 
 
 @pytest.mark.parametrize(

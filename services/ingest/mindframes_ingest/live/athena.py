@@ -12,8 +12,7 @@ from mindframes_ingest.live.grouping import Group, Grouper
 from mindframes_ingest.live.readings import Battery, Stream
 from mindframes_shared.recording import ELECTRODES
 
-DATA = 0x13
-CHARACTERISTICS = (DATA, 0x14)
+DATA = 0x13  # carries every sensor. Its neighbour 0x14 cannot notify, so subscribing to that fails
 UV_PER_COUNT = 1450 / 16383
 
 _EEG_4, _EEG_8, _MOTION = 0x11, 0x12, 0x47

@@ -50,7 +50,7 @@ class Connection:
         """Start the samples and watch over them. Returns, in words, why they ended."""
         await self._subscribe(CONTROL)
         # The name does not tell which protocol a headband speaks.
-        if self._client.services.get_characteristic(uuid_of(athena.DATA)):
+        if self._can_notify(athena.DATA):
             await self._start_athena()
         else:
             await self._start_classic()
@@ -69,7 +69,8 @@ class Connection:
             raise ConnectionError("the headband was in its bootloader, and has been restarted")
         await self._set_preset()
         for characteristic in classic.CHARACTERISTICS:
-            await self._subscribe(characteristic)
+            if characteristic in classic.EEG or self._can_notify(characteristic):  # the rest can be spared
+                await self._subscribe(characteristic)
         await self._ask("d")
 
     async def _start_athena(self) -> None:
@@ -77,9 +78,7 @@ class Connection:
         await self._ask("v6", pause_s)
         await self._ask("s", pause_s)
         await self._set_preset(pause_s)
-        for characteristic in athena.CHARACTERISTICS:
-            if self._client.services.get_characteristic(uuid_of(characteristic)):
-                await self._subscribe(characteristic)
+        await self._subscribe(athena.DATA)
         replies = [await self._ask("dc001", pause_s) for _ in range(2)]
         if any(reply.get("rc") for reply in replies):  # some firmware knows only the older command
             await self._ask("d", pause_s)
@@ -123,6 +122,10 @@ class Connection:
     async def _send(self, command: str) -> None:
         async with asyncio.timeout(self._timings.call_s):
             await self._client.write_gatt_char(uuid_of(CONTROL), encode_command(command), response=False)
+
+    def _can_notify(self, characteristic: int) -> bool:
+        found = self._client.services.get_characteristic(uuid_of(characteristic))
+        return found is not None and "notify" in found.properties
 
     async def _subscribe(self, characteristic: int) -> None:
         # A plain callback: bleak runs async ones as tasks, which finish out of order.
