@@ -106,11 +106,13 @@ async def test_osc_silence_is_reported_and_kept_as_a_gap():
     assert after.start_s - before.end_s > 1.5
 
 
-def open_outlet(name, labels):
+def open_outlet(name, labels=("TP9", "AF7", "AF8", "TP10"), source_id=None):
     pylsl = pytest.importorskip("pylsl")
     pylsl.set_config_content(LOOPBACK_CONFIG)
-    info = pylsl.StreamInfo(name, "EEG", len(labels), 256, "float32", name)
-    info.set_channel_labels(labels)
+    info = pylsl.StreamInfo(
+        name, "EEG", len(labels), 256, "float32", name if source_id is None else source_id
+    )
+    info.set_channel_labels(list(labels))
     return pylsl.StreamOutlet(info)
 
 
@@ -127,6 +129,69 @@ async def test_lsl_channels_are_found_by_name_and_a_lost_stream_is_found_again()
             outlets.append(open_outlet(name, labels))
     np.testing.assert_array_equal(samples_of(readings), np.tile(ramp_uv(0, 320), 2))
     assert len(recording_of(readings).segments) == 2
+
+
+def two_addresses():
+    """Of their own, so that tests in other processes do not hear them as theirs."""
+    return [f"00:55:DA:B7:{secrets.token_bytes(2).hex(':').upper()}" for _ in range(2)]
+
+
+def details_of(readings, state):
+    return [link.detail for link in of_type(Link, readings) if link.state == state]
+
+
+SENDERS = {
+    "muselsl": lambda name, address: open_outlet(name, source_id=f"Muse{address}"),
+    "BlueMuse": lambda name, address: open_outlet(f"{name} ({address.lower()}) EEG", source_id="LSLBridge"),
+}
+
+
+@pytest.mark.parametrize("sender", SENDERS)
+async def test_after_a_drop_lsl_waits_for_the_same_headband_and_never_takes_the_other(sender):
+    name, (mine, theirs) = secrets.token_hex(4), two_addresses()
+    outlets = {mine: SENDERS[sender](name, mine)}
+    asked = outlets[mine].get_info().name()
+    async with collecting(lambda stop: lsl_readings(stop, asked)) as readings:
+        await until(lambda: "connected" in states_of(readings))
+        outlets[theirs] = SENDERS[sender](name, theirs)
+        del outlets[mine]
+        await until(lambda: theirs in details_of(readings, "searching")[-1].upper())
+        outlets[mine] = SENDERS[sender](name, mine)
+        await until(lambda: states_of(readings).count("connected") == 2)
+        assert not outlets[theirs].have_consumers()
+        outlets[mine].push_chunk(ramp_uv(0, 320).T.tolist())
+        await until(lambda: samples_of(readings).shape[1] >= 256)
+    np.testing.assert_array_equal(samples_of(readings), ramp_uv(0, 320))
+
+
+async def test_two_lsl_streams_of_one_name_are_listed_and_either_can_be_chosen():
+    name, addresses = secrets.token_hex(4), two_addresses()
+    _outlets = [SENDERS["muselsl"](name, address) for address in addresses]
+    full_names = [f"{name} (Muse{address})" for address in addresses]
+    with pytest.raises(InputError) as refusal:
+        [reading async for reading in lsl_readings(asyncio.Event(), name)]
+    assert f"{', '.join(sorted(full_names))}; choose one" in str(refusal.value)
+
+    async def chosen_by(asked):
+        async with collecting(lambda stop: lsl_readings(stop, asked)) as readings:
+            await until(lambda: "connected" in states_of(readings))
+        return details_of(readings, "connected")
+
+    first, second = addresses
+    ways = [f"Muse{first}", first.lower(), full_names[1], f"Muse-{second[-5:].replace(':', '')}"]
+    found = await asyncio.gather(*map(chosen_by, ways))
+    assert found == [full_names[:1], full_names[:1], full_names[1:], full_names[1:]]
+
+
+async def test_lsl_twins_that_appear_after_a_drop_are_waited_out():
+    name = secrets.token_hex(4)
+    outlets = [open_outlet(name, source_id="")]
+    async with collecting(lambda stop: lsl_readings(stop, name)) as readings:
+        await until(lambda: "connected" in states_of(readings))
+        outlets[:] = [open_outlet(name, source_id="") for _ in range(2)]
+        await until(lambda: details_of(readings, "searching")[-1].endswith("; stop the others."))
+        outlets.pop()
+        await until(lambda: states_of(readings).count("connected") == 2)
 
 
 async def test_an_lsl_stream_of_other_electrodes_is_refused():

@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="INTEREST",
         help="simulated EEG; 0 to 1 (default: 0.5)",
     )
-    parser.add_argument("--name", help="which headband or LSL stream, where there are several")
+    parser.add_argument("--name", help="which headband, or LSL stream or source id, if there are several")
     parser.add_argument("--osc-host", metavar="ADDRESS", help="0.0.0.0 lets a phone in (default: 127.0.0.1)")
     parser.add_argument(
         "--lsl-network", action="store_true", help="look for LSL streams on other computers too"

@@ -23,7 +23,7 @@ from mindframes_shared.jobs.recordings import HOST_SOURCES, SPOOL_PREFIX, Record
 from mindframes_shared.live import BEGAN
 from mindframes_shared.work.lanes import Context
 
-CHOSEN = "chosen"  # in the recording's folder: the name of the headband or LSL stream that was found
+CHOSEN = "chosen"  # in the recording's folder: the full name of the headband or LSL stream that was found
 SPOOL_POLL_S = 0.25
 # Read at a time, so that a backlog never holds up the other recordings for long.
 SPOOL_READ_BYTES = 2**14
@@ -36,7 +36,7 @@ async def readings_of(job: RecordLive, stop: asyncio.Event, context: Context) ->
     storage = context.storage
     is_chosen = (storage.job(job.job_id) / CHOSEN).exists()
     name = storage.read(job.job_id, CHOSEN, str) if is_chosen else job.name
-    must_choose = name is None and job.source in ("bluetooth", "lsl")
+    must_choose = not is_chosen and job.source in ("bluetooth", "lsl")
     async with aclosing(await _open(job, name, stop, context)) as readings:
         async for reading in readings:
             if must_choose and isinstance(reading, Link) and reading.state is State.CONNECTED:

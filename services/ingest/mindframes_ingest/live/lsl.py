@@ -1,7 +1,8 @@
 """An EEG stream on Lab Streaming Layer, as muselsl and BlueMuse publish it. Needs the `lsl` extra."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+import re
+from collections.abc import AsyncGenerator, Callable
 from importlib.util import find_spec
 from typing import Any
 
@@ -31,6 +32,7 @@ KnownPeers = {127.0.0.1}
 [log]
 level = -3
 """
+_ADDRESS = re.compile(r"(?:[0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
 _SEARCH_S = 1.0
 _OPEN_S = 3.0
 _POLL_S = 0.05
@@ -41,7 +43,7 @@ _BUFFER_S = 60
 def lsl_readings(
     stop: asyncio.Event, name: str | None = None, *, network: bool = False
 ) -> AsyncGenerator[Reading]:
-    """The EEG stream called `name`, or the only one. liblsl reads `network` only once in a process."""
+    """The EEG stream that `name` fits, or the only one. liblsl reads `network` only once in a process."""
     if find_spec("pylsl") is None:
         raise MissingExtraError("lsl")
     return from_callbacks(lambda emit: _follow(name, network, emit), stop)
@@ -52,15 +54,11 @@ async def _follow(name: str | None, network: bool, emit: Emit) -> None:
 
     if not network:
         pylsl.set_config_content(LOOPBACK_CONFIG)
-    clock = SteadyClock()
+    clock, is_chosen = SteadyClock(), False
     try:
         while True:
-            which = f"called {name}" if name else "of EEG"
-            emit(
-                Link(clock.now_s(), State.SEARCHING, f"No LSL stream {which} yet; start muselsl or BlueMuse.")
-            )
-            found = await _find(name)
-            name = found.name()  # after a drop, only the same one will do
+            found = await _find(name, is_chosen, lambda why: emit(Link(clock.now_s(), State.SEARCHING, why)))
+            name, is_chosen = _full_name(found), True  # after a drop, only the same one will do
             inlet = pylsl.StreamInlet(found, max_buflen=_BUFFER_S, recover=False)
             try:
                 await _pull(inlet, clock, emit)
@@ -71,21 +69,48 @@ async def _follow(name: str | None, network: bool, emit: Emit) -> None:
         emit(Link(clock.now_s(), State.ENDED))
 
 
-async def _find(name: str | None) -> Any:
+async def _find(name: str | None, is_chosen: bool, report: Callable[[str], None]) -> Any:
+    """Wait for the one stream that fits. Doubt is a refusal at first, but never ends a recording."""
     import pylsl
 
+    report(reported := _not_found(name, []))
     while True:
         streams = await asyncio.to_thread(pylsl.resolve_streams, _SEARCH_S)
-        found = [
-            stream for stream in streams if stream.type().upper() == "EEG" and name in (None, stream.name())
-        ]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            names = ", ".join(stream.name() for stream in found)
-            raise InputError(
-                f"Several LSL streams hold EEG ({names}); choose one by its name, or stop the others."
-            )
+        eeg = [stream for stream in streams if stream.type().upper() == "EEG"]
+        fitting = [stream for stream in eeg if name is None or _is_called(stream, name)]
+        if len(fitting) == 1:
+            return fitting[0]
+        names = sorted(map(_full_name, fitting or eeg))
+        why = _several(names) if fitting else _not_found(name, names)
+        if fitting and not is_chosen:
+            raise InputError(why)
+        if why != reported:
+            report(reported := why)
+
+
+def _not_found(name: str | None, others: list[str]) -> str:
+    which = f"called {name}" if name else "of EEG"
+    only = f", only {', '.join(others)}" if others else ""
+    return f"No LSL stream {which} yet{only}; start muselsl or BlueMuse."
+
+
+def _several(names: list[str]) -> str:
+    choice = "choose one by its name or source id, or " if len(set(names)) > 1 else ""
+    return f"Several LSL streams hold EEG: {', '.join(names)}; {choice}stop the others."
+
+
+def _full_name(info: Any) -> str:
+    """It takes both: muselsl names every stream Muse, and BlueMuse gives every one the same source id."""
+    return f"{info.name()} ({info.source_id() or f'on {info.hostname()}'})"
+
+
+def _is_called(info: Any, name: str) -> bool:
+    """By its name, its source id, both, or the address or name of its headband, in any letter case."""
+    names = [_full_name(info), info.name(), info.source_id()]
+    if address := _ADDRESS.search(_full_name(info)):
+        digits = address[0][-5:].replace(":", "")  # a headband is named after the end of its address
+        names += [address[0], digits, f"Muse-{digits}", f"MuseS-{digits}"]
+    return name.strip().casefold() in (known.casefold() for known in names)
 
 
 async def _pull(inlet: Any, clock: SteadyClock, emit: Emit) -> None:
@@ -94,7 +119,7 @@ async def _pull(inlet: Any, clock: SteadyClock, emit: Emit) -> None:
     columns = _columns(info)
     eeg = UncountedEeg("LSL", emit, info.nominal_srate(), tuple(ELECTRODES[number] for number in columns))
     await asyncio.to_thread(inlet.open_stream, _OPEN_S)
-    emit(Link(clock.now_s(), State.CONNECTED, info.name()))
+    emit(Link(clock.now_s(), State.CONNECTED, _full_name(info)))
     quiet_s = 0.0
     try:
         while quiet_s < _SILENCE_S:
