@@ -121,7 +121,7 @@ def choose(
         source_id=video.source_id,
         duration_s=video.duration_s,
         interval_s=viewing.interval_s if viewing else INTERVAL_S,
-        suffix=suffix_for(video, asked),
+        suffix=suffix_for(video, asked, server.storage),
         choice=choice,
         edits=edits_of(server, viewing.id) if viewing else Edits(),
         scores_id=scores_id,
