@@ -101,8 +101,8 @@ def test_subtitles_give_whole_sentences_and_every_export(folder):
     }
     assert json.loads((folder / "reel.json").read_text())["moments"] == report["moments"]
     assert f"(talk.mp4#t={edges(report)[0][0]:g})" in (folder / "reel.md").read_text()
-    beside = find_transcript(folder / "reel.mp4")
-    inside = find_transcript((folder / "reel.mp4").rename("alone.mp4"))
+    beside = find_transcript(folder / "reel.mp4").cues
+    inside = find_transcript((folder / "reel.mp4").rename("alone.mp4")).cues
     assert inside == beside
     assert (inside[0].text, inside[0].start_s) == ("Sentence 5.", pytest.approx(35 - edges(report)[0][0]))
 

@@ -48,7 +48,7 @@ def content_tracks(
 
 def transcript(video: Path, spans: Sequence[Span] | None = None) -> tuple[Cue, ...]:
     """The video's own subtitles, or else Whisper's cues: all of them, or at least those within `spans`."""
-    if cues := find_transcript(video):
+    if cues := find_transcript(video).cues:
         return cues
     if not probe(video).has_audio:
         return ()

@@ -1,6 +1,7 @@
 """`mindframes analyze VIDEO`: what the video itself holds."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -15,8 +16,8 @@ from mindframes_content.tracks import AFFECT_HEADS, SMOOTH_S
 from mindframes_shared.errors import InputError
 from mindframes_shared.files import atomic_path
 from mindframes_shared.media import Media, probe
-from mindframes_shared.subtitles import find_transcript
-from mindframes_shared.timeline import Content
+from mindframes_shared.subtitles import FoundTranscript, find_transcript
+from mindframes_shared.timeline import Content, Cue
 from mindframes_shared.times import format_time
 
 TRACKS = ("valence", "arousal", "memorability")
@@ -74,7 +75,8 @@ def run(args: argparse.Namespace) -> Report:
 
 def _tracks(args: argparse.Namespace, media: Media) -> Report:
     listens = args.transcribe or not media.has_video
-    cues = analysis.transcript(args.video) if listens else find_transcript(args.video)
+    found = find_transcript(args.video).checked_against(media.duration_s)
+    cues = found.cues or (analysis.transcript(args.video) if listens else ())
     content = (
         analysis.content_tracks(args.video, smooth_s=args.smooth, affect=args.affect)
         if media.has_video
@@ -86,10 +88,19 @@ def _tracks(args: argparse.Namespace, media: Media) -> Report:
     else:
         note = "Add --transcribe for the words." if media.has_audio and not (cues or listens) else ""
     lines = [_chart(name, track) for name, track in tracks.items() if track]
-    lines += [f"{format_time(cue.start_s):>7}  {cue.text}" for cue in cues]
+    lines += map(_line, cues)
     lines += ["No speech was found."] * (listens and not cues) + [note] * bool(note)
-    data = {"duration_s": media.duration_s, **tracks, "transcript": list(map(asdict, cues)), "note": note}
-    return Report(data, "\n".join(lines))
+    data = {"duration_s": media.duration_s, **tracks, **_words_data(cues, found), "note": note}
+    return Report(data, "\n".join([*lines, *found.caveats]))
+
+
+def _line(cue: Cue) -> str:
+    return f"{format_time(cue.start_s):>7}  {f'{cue.speaker}: ' if cue.speaker else ''}{cue.text}"
+
+
+def _words_data(cues: Sequence[Cue], found: FoundTranscript) -> dict[str, Any]:
+    transcript = [{key: getattr(cue, key) for key in ("start_s", "end_s", "text", "speaker")} for cue in cues]
+    return {"transcript": transcript, "caveats": list(found.caveats)}
 
 
 def _chart(name: str, track: list[float]) -> str:
@@ -117,9 +128,10 @@ def _moments(args: argparse.Namespace) -> Report:
             words = ", ".join(word["word"].strip(".,") for word in top)
             lines.append(f"  words that help most: {words}; regions: {moment['picture']}")
         moments.append(moment)
-    cues = analysis.transcript(args.video, spans) if args.transcribe else ()
-    lines += [f"{format_time(cue.start_s):>7}  {cue.text}" for cue in cues]
-    return Report({"moments": moments, "transcript": list(map(asdict, cues))}, "\n".join(lines))
+    found = find_transcript(args.video) if args.transcribe else FoundTranscript()
+    cues = found.cues or (analysis.transcript(args.video, spans) if args.transcribe else ())
+    lines += [*map(_line, cues), *found.caveats]
+    return Report({"moments": moments, **_words_data(cues, found)}, "\n".join(lines))
 
 
 def _explained(video: Path, description: Description, folder: Path) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _cut(audience: Audience, choice: Choice, media: Media, delivery: Delivery, i
         audience.scores,
         source=video,
         suffix=delivery.output.suffix,
-        content=Content(transcript=find_transcript(video)),
+        content=Content(transcript=find_transcript(video).cues),
         interval_s=interval_s,
     )
     return delivery.deliver(selection, delivery.highlights(selection, media))

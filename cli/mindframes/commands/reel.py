@@ -107,7 +107,7 @@ def _gather(args: argparse.Namespace, choice: Choice) -> tuple[Media, Content, S
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(scoring.read_features, args.recording) if args.recording else None
         media = probe(args.video)
-        content = Content(transcript=find_transcript(args.video))
+        content = Content(transcript=find_transcript(args.video).cues)
         keyframes_s(args.video, args.output.suffix)  # remembered for later
         read = reading.result() if reading else None
 

@@ -52,6 +52,8 @@ class ImportSubtitles(Job[Transcript], frozen=True, kw_only=True):
 
     RESULT = Transcript
 
+    caveats: tuple[str, ...] = ()
+
 
 class CaptionReel(Job[Captions], frozen=True, kw_only=True):
     """On a queue of its own, so that a reel's moments come before whole videos."""

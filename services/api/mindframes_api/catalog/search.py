@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from mindframes_api.catalog.database import Catalog
+from mindframes_shared.text import UNSPACED, join_lines
 from mindframes_shared.timeline import Cue
 
 Kind = Literal["title", "transcript", "moment", "note"]
@@ -18,7 +19,7 @@ MAX_QUERY_WORDS = 16
 MAX_RANKED = 3000
 
 # These scripts have no spaces, so each character is indexed as a word, and searched for in phrases.
-_UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
+_UNSPACED = re.compile(f"([{UNSPACED}])")
 
 
 def index(catalog: Catalog, kind: Kind, video_id: str, viewing_id: str | None, cues: Iterable[Cue]) -> None:
@@ -35,7 +36,7 @@ def in_passages(transcript: Sequence[Cue]) -> Iterator[Cue]:
     for position, cue in enumerate(transcript):
         following = transcript[position + 1] if position + 1 < len(transcript) else None
         if following is None or following.end_s - transcript[first].start_s > PASSAGE_S:
-            text = " ".join(" ".join(cue.text.split()) for cue in transcript[first : position + 1])
+            text = join_lines(cue.text for cue in transcript[first : position + 1])
             yield Cue(transcript[first].start_s, cue.end_s, text)
             first = position + 1
 

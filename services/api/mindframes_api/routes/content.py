@@ -18,6 +18,7 @@ from mindframes_api.schemas.library import Analysis, Hit, Hits, NewAnalysis, Tra
 from mindframes_api.schemas.reels import NewCaptions, Report
 from mindframes_api.server import Server
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
+from mindframes_shared.errors import InputError
 from mindframes_shared.jobs.content import (
     AnalyzeVideo,
     CaptionReel,
@@ -28,8 +29,9 @@ from mindframes_shared.jobs.content import (
 from mindframes_shared.jobs.exports import OUTPUT
 from mindframes_shared.jobs.reels import MakeReel
 from mindframes_shared.limits import MAX_MOMENTS
-from mindframes_shared.subtitles import MAX_SUBTITLE_BYTES, read_subtitles
-from mindframes_shared.timeline import Cue
+from mindframes_shared.subtitles import MAX_SUBTITLE_BYTES, FoundTranscript, read_subtitles
+
+MOST_LOST = 0.05  # of its cues, for a file to replace a transcript
 
 router = APIRouter(tags=["content"])
 Position = Annotated[int, Path(ge=0, lt=MAX_MOMENTS, description="Among the reel's moments, from 0")]
@@ -52,16 +54,22 @@ async def read_transcript(caller: Anyone, video_id: str) -> Transcript:
     catalog, jobs = caller.server.catalog, caller.server.jobs
     current = catalog.find(JobRecord, caller.video(video_id).transcript_id)
     asked = catalog.first(JobRecord, "video_id = ? AND kind = 'Transcribe'", video_id)
-    return Transcript(cues=jobs.result(current) if current else (), work=jobs.work(asked) if asked else None)
+    return Transcript(
+        cues=await asyncio.to_thread(jobs.result, current) if current else (),
+        caveats=message_of(current).caveats if current and current.kind == ImportSubtitles.__name__ else (),
+        work=jobs.work(asked) if asked else None,
+    )
 
 
 @router.put("/videos/{video_id}/transcript", openapi_extra=UPLOAD_BODY)
 async def upload_subtitles(caller: Anyone, video_id: str, request: Request) -> Transcript:
-    """An `.srt` or `.vtt` file."""
+    """An `.srt` or `.vtt` file. One that is empty or broken leaves the transcript as it was."""
     caller.own_video(video_id)
     async with receive_upload(request, caller.server.storage, MAX_SUBTITLE_BYTES) as upload:
-        cues = await asyncio.to_thread(read_subtitles, upload.path, upload.filename)
-    file_transcript(caller.server, caller.own_video(video_id), cues)
+        found = await asyncio.to_thread(read_subtitles, upload.path, upload.filename)
+    video = caller.own_video(video_id)
+    _check_fit(found, video, upload.filename)
+    file_transcript(caller.server, video, found)
     return await read_transcript(caller, video_id)
 
 
@@ -132,17 +140,28 @@ async def read_explanation_picture(caller: MediaViewer, reel_id: str, position: 
     return answers.media(caller.server.storage.job(job.id) / OUTPUT, "image/jpeg")
 
 
-def file_transcript(server: Server, video: VideoRecord, cues: tuple[Cue, ...]) -> None:
+def file_transcript(server: Server, video: VideoRecord, found: FoundTranscript) -> None:
     """Subtitles replace whatever transcript the video has, or is about to get."""
     with server.catalog.transaction():
         server.catalog.run(
             "DELETE FROM jobs WHERE video_id = ? AND kind = 'Transcribe' AND status != 'done'", video.id
         )
-        server.jobs.record_done(ImportSubtitles(), Scope(video.id), new_id(), cues)
+        job = ImportSubtitles(caveats=found.checked_against(video.duration_s).caveats)
+        server.jobs.record_done(job, Scope(video.id), new_id(), found.cues)
         # The one before stays a while, for reels that are being made from it.
         server.catalog.run(
             "UPDATE jobs SET expires_at = ? WHERE id = ?", time.time() + 3600, video.transcript_id
         )
+
+
+def _check_fit(found: FoundTranscript, video: VideoRecord, name: str) -> None:
+    """Some words are better than none, but not than the transcript that they would replace."""
+    if video.transcript_id is None:
+        return
+    if found.n_lost > MOST_LOST * (found.n_lost + len(found.cues)):
+        raise InputError(f"{found.caveats[0]} That is too many to replace the transcript; mend them first.")
+    if found.cues[0].start_s >= video.duration_s:
+        raise InputError(f"{name} starts after the video has ended; give subtitles that are timed to it.")
 
 
 def _captions(caller: Caller, reel_id: str) -> JobRecord:

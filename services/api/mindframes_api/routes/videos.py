@@ -25,7 +25,7 @@ from mindframes_shared.jobs.reels import MakePlayable
 from mindframes_shared.limits import MAX_VIDEO_BYTES
 from mindframes_shared.media import probe, thumbnail
 from mindframes_shared.playable import is_playable, media_type
-from mindframes_shared.subtitles import find_transcript
+from mindframes_shared.subtitles import FoundTranscript, find_transcript
 from mindframes_shared.timeline import Cue
 
 router = APIRouter(tags=["videos"])
@@ -46,7 +46,7 @@ async def add_demo_video(caller: Anyone, creation: NewThing) -> Video:
     upload = Upload(caller.server.storage.scratch().with_suffix(".mp4"), f"{demo_video.TITLE}.mp4")
     try:
         await asyncio.to_thread(demo_video.write_demo_video, upload.path)
-        return await _add_file(caller, creation, upload, demo_video.TRANSCRIPT)
+        return await _add_file(caller, creation, upload, FoundTranscript(demo_video.TRANSCRIPT))
     finally:
         upload.path.unlink(missing_ok=True)
 
@@ -143,7 +143,7 @@ async def read_playable_copy(caller: MediaViewer, video_id: str) -> Response:
 
 
 async def _add_file(
-    caller: Caller, creation: Creation, upload: Upload, transcript: tuple[Cue, ...] = ()
+    caller: Caller, creation: Creation, upload: Upload, transcript: FoundTranscript | None = None
 ) -> Video:
     server, size_bytes = caller.server, upload.path.stat().st_size
     found = await asyncio.to_thread(probe, upload.path, upload.filename)
@@ -163,7 +163,7 @@ async def _add_file(
     )
     with adopting(server, upload.path, server.storage.source(video.id)):
         _add(caller, video)
-        if transcript:
+        if transcript.cues:
             file_transcript(server, video, transcript)
     return _shown(caller, caller.video(video.id))
 

@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 
 from mindframes_api.schemas.common import Input, Name, Thing, Work
 from mindframes_shared.limits import MAX_VIDEO_S
-from mindframes_shared.timeline import Cue
 
 
 class NewViewer(Input):
@@ -56,8 +55,18 @@ class Video(Thing):
     has_analysis: bool = Field(description="Whether content analysis has been asked for")
 
 
+class Cue(BaseModel, from_attributes=True):
+    """Words spoken. The time of each word stays on the server."""
+
+    start_s: float
+    end_s: float
+    text: str
+    speaker: str = Field(default="", description="Where the subtitles name one")
+
+
 class Transcript(BaseModel):
     cues: tuple[Cue, ...]
+    caveats: tuple[str, ...] = Field(default=(), description="What was left out of the subtitles, and why")
     work: Work | None = Field(description="The latest transcription asked for")
 
 

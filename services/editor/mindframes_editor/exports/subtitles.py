@@ -1,23 +1,23 @@
 """WebVTT and SubRip, timed to the reel that they lie beside."""
 
-import html
-import re
 from collections.abc import Sequence
 
 from mindframes_editor.cutting.cues import retime
 from mindframes_editor.exports.highlights import Files, View
 from mindframes_editor.wording import one_line
+from mindframes_shared.subtitles.markup import escape
 from mindframes_shared.timeline import Cue
 
 
 def webvtt(view: View, name: str) -> Files:
-    blocks = [f"{_times(cue, '.')}\n{html.escape(cue.text, quote=False)}" for cue in _cues(view)]
+    blocks = [f"{_times(cue, '.')}\n{_voice(cue)}{escape(cue.text, 'webvtt')}" for cue in _cues(view)]
     return {name: "".join(f"{block}\n\n" for block in ["WEBVTT", *blocks]).encode()}
 
 
 def subrip(view: View, name: str) -> Files:
     blocks = [
-        f"{number}\n{_times(cue, ',')}\n{_inert(cue.text)}" for number, cue in enumerate(_cues(view), 1)
+        f"{number}\n{_times(cue, ',')}\n{escape(cue.text, 'subrip')}"
+        for number, cue in enumerate(_cues(view), 1)
     ]
     return {name: "".join(f"{block}\n\n" for block in blocks).encode()}
 
@@ -25,7 +25,10 @@ def subrip(view: View, name: str) -> Files:
 def _cues(view: View) -> Sequence[Cue]:
     """What is said in the moments or, where nothing is, the moments themselves."""
     moments = view.highlights.moments
-    spoken = [Cue(cue.start_s, cue.end_s, one_line(cue.text)) for cue in view.highlights.transcript]
+    spoken = [
+        Cue(cue.start_s, cue.end_s, one_line(cue.text), one_line(cue.speaker))
+        for cue in view.highlights.transcript
+    ]
     listed = [
         Cue(card.moment.start_s, card.moment.end_s, f"{card.name} ({card.times})") for card in view.cards
     ]
@@ -42,9 +45,5 @@ def _times(cue: Cue, decimal_mark: str) -> str:
     return f"{clock(cue.start_s)} --> {clock(cue.end_s)}"
 
 
-def _inert(text: str) -> str:
-    """SubRip has no escapes, so what players take for a tag, an override or a time gets look-alike marks."""
-    text = text.replace("-->", "\u2192")
-    if re.search("<.*>|<[/a-zA-Z]", text):
-        text = text.replace("<", "\u2039").replace(">", "\u203a")
-    return text.translate({ord("{"): "\uff5b", ord("}"): "\uff5d", ord("\\"): "\uff3c"})
+def _voice(cue: Cue) -> str:
+    return f"<v {escape(cue.speaker, 'webvtt')}>" if cue.speaker else ""
