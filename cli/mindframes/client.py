@@ -6,7 +6,7 @@ with Client() as client:
     client.download_reel(client.make_reel(viewing.id, length="5m").id, "reel.mp4")
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
@@ -24,6 +24,7 @@ from mindframes_shared.files import atomic_path
 __all__ = ["ApiError", "Client"]
 
 File = str | PathLike[str]
+Marks = bool | str | Sequence[str]  # take the recording's markers as marks: all, or those with these labels
 M = TypeVar("M", bound=BaseModel)
 W = TypeVar("W", bound=Work)
 
@@ -60,14 +61,18 @@ class Client(Connection):
     def create_viewing(self, video_id: str, viewer: str | None = None) -> Viewing:
         return Viewing(**self.request("POST", "/viewings", json={"video_id": video_id, "viewer": viewer}))
 
-    def upload_recording(self, viewing_id: str, path: File) -> Recording:
+    def upload_recording(self, viewing_id: str, path: File, *, marks: Marks = False) -> Recording:
+        """With an offset, ask `set_playback` for the `marks` instead: it replaces the log that holds them."""
         address = f"/viewings/{viewing_id}/recording"
-        self._finished(Work, f"/jobs/{self.request('PUT', address, file=Path(path))['id']}")
+        work = self.request("PUT", address, file=Path(path), params=_marks_query(marks))
+        self._finished(Work, f"/jobs/{work['id']}")
         return self._finished(Recording, address)
 
-    def set_playback(self, viewing_id: str, *, offset_s: float = 0, speed: float = 1) -> Playback:
-        body = {"offset_s": offset_s, "speed": speed}
-        return Playback(**self.request("PUT", f"/viewings/{viewing_id}/playback", json=body))
+    def set_playback(
+        self, viewing_id: str, *, offset_s: float = 0, speed: float = 1, marks: Marks = False
+    ) -> Playback:
+        address, body = f"/viewings/{viewing_id}/playback", {"offset_s": offset_s, "speed": speed}
+        return Playback(**self.request("PUT", address, json=body, params=_marks_query(marks)))
 
     def intervals(self, viewing_id: str) -> Intervals:
         return self._finished(Intervals, f"/viewings/{viewing_id}/intervals")
@@ -174,3 +179,9 @@ class Client(Connection):
             page = self.request("GET", address, params={"cursor": cursor, "limit": 200, **params})
             yield from (kind(**item) for item in page["items"])
             cursor = page["next"]
+
+
+def _marks_query(marks: Marks) -> dict[str, Any]:
+    if isinstance(marks, bool):
+        return {"marks": marks}
+    return {"mark_labels": marks if isinstance(marks, str) else ",".join(map(str, marks))}

@@ -4,6 +4,7 @@
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from mindframes_shared.times import parse_time_s
 
 if TYPE_CHECKING:
     from mindframes_classifier.models.model import Model
+    from mindframes_shared.balance import Favours
     from mindframes_shared.features import Features
     from mindframes_shared.recording import Recording
 
@@ -35,6 +37,8 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--interval", type=parse_time_s, default=INTERVAL_S, metavar="S", help="seconds a score (default: 20)"
     )
+    add("--marks", action="store_true", help="take the recording's own markers as marks")
+    add("--mark-labels", default="", metavar="LABEL,...", help="take only the markers with these labels")
 
 
 def read_features(path: Path) -> "tuple[Recording, Features]":
@@ -54,15 +58,24 @@ def score_features(
     content: Content | None = None,
 ) -> Scores:
     from mindframes_classifier.scoring import score_viewing
+    from mindframes_shared.marks import with_marks
 
     if not len(features):
         raise InputError("The recording has no unbroken second of EEG; record for longer.")
+    model, events = _chosen_model(args), playback_events(args)
+    if model and not model.may_score(simulated=recording.simulated):
+        raise InputError(
+            f"{args.model} was trained on simulated EEG, so it cannot score a person; "
+            "train it on real recordings, or leave out --model."
+        )
+    if args.marks or args.mark_labels:
+        events = with_marks(events, recording.markers, args.mark_labels, duration_s)
     scores = score_viewing(
         features,
-        playback_events(args),
+        events,
         duration_s=duration_s,
         interval_s=args.interval,
-        model=_chosen_model(args),
+        model=model,
         content=content,
         simulated=recording.simulated,
     )
@@ -71,13 +84,19 @@ def score_features(
             f"The video did not play during the {recording.duration_s:.0f} s of the recording; "
             "check --offset or --playback."
         )
-    return scores
+    return replace(scores, caveats=(*recording.caveats, *scores.caveats))
 
 
 def needs_content(args: argparse.Namespace) -> bool:
     """Whether the chosen model has learnt from content tracks, and would use them."""
     model = _chosen_model(args)
     return model is not None and bool(model.content_columns)
+
+
+def favours(args: argparse.Namespace) -> "Favours":
+    """The balance of EEG and words that the chosen model's ratings set."""
+    model = _chosen_model(args)
+    return model.favours if model else None
 
 
 def playback_events(args: argparse.Namespace) -> tuple[PlaybackEvent, ...]:

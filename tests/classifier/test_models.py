@@ -116,7 +116,9 @@ def test_a_models_name_follows_its_numbers_and_it_knows_its_viewings():
 
 def test_models_are_found_by_name_or_said_to_need_training(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert find_model("default") is find_model("Index") is INDEX
+    assert find_model("Index") is INDEX
+    with pytest.raises(InputError, match=r"default needs training.* or give `--model index`"):
+        find_model("default")
     with pytest.raises(InputError, match="classic needs training"):
         find_model("classic")
     with pytest.raises(InputError, match="no model or file called best"):

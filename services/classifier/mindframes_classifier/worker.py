@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from mindframes_shared.jobs.learning import (
 from mindframes_shared.jobs.recordings import (
     LIVE_FEATURES,
     LIVE_ORIGIN,
+    SAMPLES,
+    Annotations,
     LiveFeatures,
     RecordingSummary,
     ScoreViewing,
@@ -71,8 +74,9 @@ def score(job: ScoreViewing, context: Context) -> None:
             summary.origin_unix_s,
             summary.simulated,
         )
+        caveats = storage.read(job.recording_id, SAMPLES, Annotations).caveats
     else:
-        features = _live_features(storage, job.recording_id)
+        features, caveats = _live_features(storage, job.recording_id), ()
         origin_unix_s, simulated = storage.read(job.recording_id, LIVE_ORIGIN, tuple[float, bool])
     model = load_model(storage.job(job.model_id) / MODEL) if job.model_id else None
     scores = score_viewing(
@@ -80,12 +84,11 @@ def score(job: ScoreViewing, context: Context) -> None:
         in_recording_time(job.events, origin_unix_s),
         duration_s=job.duration_s,
         interval_s=job.interval_s,
-        # What was learnt from the simulator says nothing about a person.
-        model=None if model and model.simulated and not simulated else model,
+        model=model if model and model.may_score(simulated=simulated) else None,
         content=load_content(storage, job.tracks_id),
         simulated=simulated,
     )
-    storage.finish(job.job_id, scores)
+    storage.finish(job.job_id, replace(scores, caveats=(*caveats, *scores.caveats)))
 
 
 def _live_features(storage: Storage, recording_id: str) -> Features:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mindframes_shared.features import Features
-from mindframes_shared.recording import Block
+from mindframes_shared.recording import Block, Marker
 from mindframes_shared.timeline import PlaybackEvent, Scores
 from mindframes_shared.work.messages import Job, Part, Provisional
 
@@ -29,6 +29,14 @@ class RecordingSummary:
     gaps: int
     simulated: bool
     origin_unix_s: float | None  # when a live recording's first sample was taken
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """The parts of a stored `Recording` that are not signal. Read as this, its samples are not decoded."""
+
+    markers: tuple[Marker, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 class ReadRecording(Job[RecordingSummary], frozen=True, kw_only=True):

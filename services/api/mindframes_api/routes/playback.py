@@ -2,19 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from mindframes_api import recipes
 from mindframes_api.access import Anyone, Caller
 from mindframes_api.catalog.database import Catalog
-from mindframes_api.catalog.records import JobRecord
+from mindframes_api.catalog.records import JobRecord, VideoRecord
 from mindframes_api.schemas.viewings import Clock, LiveEvents, NewPlayback, Playback
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
 from mindframes_shared.errors import InputError, LimitError
+from mindframes_shared.jobs.recordings import SAMPLES, Annotations
 from mindframes_shared.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
+from mindframes_shared.marks import with_marks
 from mindframes_shared.playback import steady_playback
 from mindframes_shared.playback_log import read_playback_log
 from mindframes_shared.timeline import PlaybackEvent, Span
@@ -27,6 +30,19 @@ _INSERT = "INSERT OR IGNORE INTO playback_events VALUES (NULL, ?, ?, ?, ?, ?, ?,
 router = APIRouter(tags=["playback"])
 
 
+async def _mark_labels(
+    marks: Annotated[bool, Query(description="Take the recording's own markers as marks")] = False,
+    mark_labels: Annotated[
+        str, Query(max_length=1000, description="Take only the markers with these labels, such as `1,2`")
+    ] = "",
+) -> str | None:
+    return mark_labels if marks or mark_labels else None
+
+
+# None asks for no marks, and an empty text for every marker.
+MarkLabels = Annotated[str | None, Depends(_mark_labels)]
+
+
 @router.get("/viewings/{viewing_id}/playback")
 async def read_playback(caller: Anyone, viewing_id: str) -> Playback:
     live = recipes.is_live(recipes.recording_of(caller.server, caller.viewing(viewing_id).id))
@@ -35,26 +51,26 @@ async def read_playback(caller: Anyone, viewing_id: str) -> Playback:
 
 
 @router.put("/viewings/{viewing_id}/playback")
-async def set_playback(caller: Anyone, viewing_id: str, new: NewPlayback) -> Playback:
+async def set_playback(caller: Anyone, viewing_id: str, new: NewPlayback, labels: MarkLabels) -> Playback:
     """Line a recording up with the video: an uploaded one, or a live one that has ended."""
     logged = [PlaybackEvent(**dict(event)) for event in new.events or ()]
-    _replace_log(caller, viewing_id, logged or steady_playback(new.offset_s, new.speed))
+    await replace_log(caller, viewing_id, logged or steady_playback(new.offset_s, new.speed), labels)
     return await read_playback(caller, viewing_id)
 
 
 @router.put("/viewings/{viewing_id}/playback/file", openapi_extra=UPLOAD_BODY)
-async def upload_playback(caller: Anyone, viewing_id: str, request: Request) -> Playback:
+async def upload_playback(caller: Anyone, viewing_id: str, request: Request, labels: MarkLabels) -> Playback:
     """The same, from the CSV file that `mindframes reel --playback` takes."""
     caller.viewing(viewing_id)
     async with receive_upload(request, caller.server.storage, MAX_LOG_BYTES) as upload:
         events = await asyncio.to_thread(read_playback_log, upload.path, upload.filename)
-    _replace_log(caller, viewing_id, events)
+    await replace_log(caller, viewing_id, events, labels)
     return await read_playback(caller, viewing_id)
 
 
 @router.delete("/viewings/{viewing_id}/playback", status_code=204)
 async def delete_playback(caller: Anyone, viewing_id: str) -> None:
-    _replace_log(caller, viewing_id, ())
+    await replace_log(caller, viewing_id, ())
 
 
 @router.post("/viewings/{viewing_id}/playback/events", status_code=204)
@@ -107,7 +123,11 @@ def write_log(
         catalog.db.executemany(_INSERT, ((viewing_id, live, None, *astuple(event)) for event in moved))
 
 
-def _replace_log(caller: Caller, viewing_id: str, events: Iterable[PlaybackEvent]) -> None:
+async def replace_log(
+    caller: Caller, viewing_id: str, events: Sequence[PlaybackEvent], mark_labels: str | None = None
+) -> None:
+    if mark_labels is not None:
+        events = await _with_marks(caller, viewing_id, events, mark_labels)
     server, origin_unix_s = caller.server, None
     recording = recipes.recording_of(server, caller.viewing(viewing_id).id)
     if recording and recipes.is_live(recording):
@@ -115,3 +135,15 @@ def _replace_log(caller: Caller, viewing_id: str, events: Iterable[PlaybackEvent
             raise HTTPException(409, "Until a live recording has ended, POST its events to /playback/events.")
         origin_unix_s = server.jobs.result(recording).origin_unix_s
     write_log(server.catalog, viewing_id, events, origin_unix_s)
+
+
+async def _with_marks(
+    caller: Caller, viewing_id: str, events: Sequence[PlaybackEvent], labels: str
+) -> tuple[PlaybackEvent, ...]:
+    server, viewing = caller.server, caller.viewing(viewing_id)
+    recording = recipes.needed_recording(server, viewing)
+    if recording.status != "done":
+        raise HTTPException(409, "The recording's markers are not read yet; ask for marks once it is done.")
+    duration_s = server.catalog.get(VideoRecord, viewing.video_id).duration_s
+    notes = await asyncio.to_thread(server.storage.read, recording.id, SAMPLES, Annotations)
+    return await asyncio.to_thread(with_marks, events, notes.markers, labels, duration_s)

@@ -15,6 +15,7 @@ from mindframes_api.creation import NewThing, new_id
 from mindframes_api.job_records import Scope
 from mindframes_api.paging import Paging
 from mindframes_api.provisional import latest_provisional
+from mindframes_api.routes.playback import MarkLabels, replace_log
 from mindframes_api.schemas.common import Page
 from mindframes_api.schemas.viewings import Intervals, NewViewing, Recording, Viewing
 from mindframes_api.server import Server
@@ -28,6 +29,7 @@ from mindframes_shared.work.messages import Notice
 
 DEFAULT_VIEWER = "me"
 KEEP_EXPORT_S = 3600
+MARKERS_WAIT_S = 120
 
 router = APIRouter(tags=["viewings"])
 
@@ -69,11 +71,17 @@ async def delete_viewing(caller: Anyone, viewing_id: str) -> None:
     "/viewings/{viewing_id}/recording", openapi_extra=UPLOAD_BODY, responses={202: {"model": Recording}}
 )
 async def upload_recording(
-    caller: Anyone, viewing_id: str, request: Request, response: Response, wait_s: Wait = 20
+    caller: Anyone,
+    viewing_id: str,
+    request: Request,
+    response: Response,
+    labels: MarkLabels,
+    wait_s: Wait = 20,
 ) -> Recording:
     """Answers once the file has been read or refused, or with 202 if that takes longer than `wait_s`.
 
-    An earlier upload is replaced only by a file that can be read.
+    An earlier upload is replaced only by a file that can be read. Marks are placed by the playback log as it
+    stands, and the answer waits for them; if they are refused, the recording stays.
     """
     server = caller.server
     _check_replaceable(caller, viewing_id)
@@ -81,11 +89,13 @@ async def upload_recording(
         scope, job_id = Scope.of(_check_replaceable(caller, viewing_id)), new_id()
         with adopting(server, upload.path, server.storage.job(job_id) / UPLOAD):
             recording = server.jobs.submit(ReadRecording(filename=upload.filename), scope, job_id)
-    recording = await answers.awaited(server, recording, wait_s)
+    recording = await answers.awaited(server, recording, wait_s if labels is None else MARKERS_WAIT_S)
     if recording.status == "failed":
         server.catalog.delete(recording)
         await empty_trash(server)
         answers.raise_if_failed(recording)
+    if labels is not None:
+        await replace_log(caller, viewing_id, recipes.playback_of(server, viewing_id, live=False), labels)
     response.status_code = 200 if recording.status == "done" else 202
     return shown_recording(server, recording)
 

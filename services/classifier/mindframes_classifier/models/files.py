@@ -36,12 +36,11 @@ def find_model(name: str) -> Model:
     for path in (Path(name), Path(f"{name}.model")):
         if path.is_file():
             return load_model(path)
-    if name.lower() in ("default", "index"):
+    if name.lower() == INDEX.name:
         return INDEX
     if (recipe := name.lower()) in INPUTS:
         raise InputError(
-            f"The model {recipe} needs training; run `mindframes train LABELS.csv --model {recipe}` first."
+            f"The model {recipe} needs training; run `mindframes train LABELS.csv --model {recipe}` first, "
+            "or give `--model index` for the untrained score."
         )
-    raise InputError(
-        f"There is no model or file called {name}; give {', '.join(INPUTS)}, or a file that `train` wrote."
-    )
+    raise InputError(f"There is no model or file called {name}; give index, or a file that `train` wrote.")

@@ -9,6 +9,7 @@ from mindframes_classifier.models.classic import classic_columns
 from mindframes_classifier.models.index import index_columns
 from mindframes_classifier.models.inputs import artefact_columns, default_columns
 from mindframes_classifier.viewing import Columns, Floats, Viewing
+from mindframes_shared.balance import Favours
 
 INPUTS: dict[str, Callable[[Viewing], Columns]] = {
     "default": default_columns,
@@ -34,6 +35,11 @@ class Model:
     bias: float = 0.0
     trained_on: tuple[str, ...] = ()  # the viewings' ids
     simulated: bool = False  # some of them were
+    favours: Favours = None  # what their viewer's ratings agreed with better: this model, or the words
+
+    def may_score(self, *, simulated: bool) -> bool:
+        """What was learnt from the simulator says nothing about a person."""
+        return simulated or not self.simulated
 
     @property
     def content_columns(self) -> list[str]:
