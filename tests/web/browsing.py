@@ -66,7 +66,7 @@ def until_video(page, condition):
     until_true(page, f"(video => video && {condition})(document.querySelector('video'))")
 
 
-def wear_headband(page, planted=(), *, athena=False):
+def wear_headband(page, planted=(), *, athena=False, remembers=True):
     """Its made-up EEG is noise with a steady alpha wave, which all but vanishes in the planted spans."""
 
     def script(alpha_uv):
@@ -79,7 +79,8 @@ def wear_headband(page, planted=(), *, athena=False):
 
     options = {
         "athena": athena,
-        "codes": FakeMuse(athena=athena).characteristics,
+        "remembers": remembers,
+        "flags": FakeMuse(athena=athena).characteristics,
         "bored": script(12),
         "keen": script(2),
         "planted": planted,

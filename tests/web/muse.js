@@ -1,17 +1,31 @@
 // A scripted navigator.bluetooth. Like a real Muse, it sends nothing until it has been properly started.
 // It replays `keen` packets while the page's video is inside a planted span, and `bored` ones otherwise.
-({ athena, codes, bored, keen, planted, identifiers }) => {
+// It refuses what Chrome does, in Chrome's words. `remembers` stands for the flags that turn on getDevices and
+// watchAdvertisements.
+({ athena, remembers, flags, bored, keen, planted, identifiers }) => {
   const GROUP_MS = (12 / 256) * 1000;
-  const muse = (window.muse = { commands: [], groupsSent: 0, silent: false, preset: "p31" });
+  const muse = (window.muse = { commands: [], groupsSent: 0, silent: false, preset: "p31", isOn: true });
   let timer;
   let isBusy = false;
 
-  const call = async (act) => {
-    if (isBusy) throw new DOMException("GATT operation already in progress.", "NetworkError");
-    if (!gatt.connected) throw new DOMException("GATT Server is disconnected.", "NetworkError");
+  let isKnown = false; // whether a scan has heard the headband lately, which after a load none has
+  let watching;
+
+  const refuse = (name, message) => {
+    throw new DOMException(message, name);
+  };
+  const moment = () => new Promise((resume) => setTimeout(resume, 2));
+  const checkConnected = () => gatt.connected || refuse("NetworkError", "GATT Server is disconnected.");
+
+  const call = async (characteristic, code, needed, act) => {
+    checkConnected();
+    if (characteristic !== characteristics.get(code)) refuse("InvalidStateError", "Characteristic is no longer valid.");
+    if (isBusy) refuse("NetworkError", "GATT operation already in progress.");
+    if (!flags[code].includes(needed)) refuse("NotSupportedError", "GATT Error: Not supported.");
     isBusy = true;
-    await new Promise((resume) => setTimeout(resume, 2));
+    await moment();
     isBusy = false;
+    checkConnected();
     act();
   };
 
@@ -54,14 +68,21 @@
   const characteristicOf = (code) =>
     Object.assign(new EventTarget(), {
       uuid: `273e${code.toString(16).padStart(4, "0")}-4c4d-454d-96be-f03bac821358`,
-      startNotifications: () => call(() => (characteristics.get(code).isSubscribed = true)),
-      writeValueWithoutResponse: (data) => call(() => write(data)),
+      properties: { notify: flags[code].includes("notify") },
+      startNotifications() {
+        return call(this, code, "notify", () => (this.isSubscribed = true));
+      },
+      writeValueWithoutResponse(data) {
+        return call(this, code, "write-without-response", () => code === 1 && write(data));
+      },
     });
 
   const gatt = {
     connected: false,
     async connect() {
-      characteristics = new Map(codes.map((code) => [code, characteristicOf(code)]));
+      if (!isKnown) refuse("NetworkError", "Bluetooth Device is no longer in range.");
+      if (!muse.isOn) await new Promise(() => (muse.isAwaited = true)); // as on macOS, where it never gives up
+      characteristics = new Map(Object.keys(flags).map((code) => [+code, characteristicOf(+code)]));
       Object.assign(muse, { silent: false });
       gatt.connected = true;
     },
@@ -69,15 +90,41 @@
       timer = clearInterval(timer);
       gatt.connected = false;
     },
-    getPrimaryService: async () => ({ getCharacteristics: async () => [...characteristics.values()] }),
+    async getPrimaryService(service) {
+      checkConnected();
+      if (service !== 0xfe8d) refuse("SecurityError", "Origin is not allowed to access the service.");
+      return { getCharacteristics: async () => [...characteristics.values()] };
+    },
   };
   muse.drop = gatt.disconnect;
+  // As Chrome does some minutes after it last heard a device.
+  muse.forget = () => (isKnown = false);
+  muse.isWatched = () => Boolean(watching);
 
-  const device = { id: "scripted", gatt };
+  const stopWatching = () => (watching = clearInterval(watching));
+  addEventListener("blur", stopWatching);
+  let isWatchPending = false;
+  async function watchAdvertisements({ signal } = {}) {
+    if (isWatchPending) refuse("InvalidStateError", "Pending watch advertisements operation.");
+    isWatchPending = true;
+    await moment();
+    isWatchPending = false;
+    if (signal?.aborted) refuse("AbortError", "The Bluetooth operation was cancelled.");
+    signal?.addEventListener("abort", stopWatching);
+    watching ??= setInterval(() => {
+      if (!muse.isOn || gatt.connected) return;
+      isKnown = true;
+      device.dispatchEvent(new Event("advertisementreceived"));
+    }, 100);
+  }
+
+  const device = Object.assign(new EventTarget(), { id: "scripted", gatt }, remembers && { watchAdvertisements });
   const bluetooth = {
-    getDevices: async () => [device],
+    ...(remembers && { getDevices: async () => [device] }),
     async requestDevice({ filters }) {
-      if (filters[0].services[0] !== 0xfe8d) throw new DOMException("No device.", "NotFoundError");
+      if (!navigator.userActivation.isActive) refuse("SecurityError", "Must be handling a user gesture.");
+      if (!muse.isOn || filters[0].services[0] !== 0xfe8d) refuse("NotFoundError", "User cancelled the chooser.");
+      isKnown = true;
       return device;
     },
   };

@@ -153,3 +153,38 @@ def test_an_athena_loses_nothing_to_silence_a_closed_page_and_a_server_restart(p
         "pause",
     ]
     page.errors[:] = [error for error in page.errors if "net::ERR_" not in error]  # of the broken connections
+
+
+def test_after_a_long_drop_the_page_listens_for_the_headband_until_it_is_back(page, site, me, demo):
+    wear_headband(page)
+    page.goto(f"/?viewing={site.client.create_viewing(demo, me.viewer['id']).id}{me.link}")
+    connect(page)
+    page.evaluate("muse.isOn = false, muse.drop(), muse.forget()")
+    expect(page.get_by_text("The browser cannot find the headband")).to_be_visible()
+    until_true(page, "muse.isWatched()")
+    page.evaluate("dispatchEvent(new Event('blur')), muse.isOn = true")  # which ends that watch unannounced
+    expect(page.get_by_text("Receiving")).to_be_visible()
+    assert page.evaluate("[muse.commands.filter(command => command === 'd').length, muse.isWatched()]") == [
+        2,
+        False,
+    ]
+
+
+def test_a_browser_that_cannot_listen_offers_the_chooser_at_once(page, site, me, demo):
+    wear_headband(page, remembers=False)
+    page.goto(f"/?viewing={site.client.create_viewing(demo, me.viewer['id']).id}{me.link}")
+    connect(page)
+
+    def choose_again():
+        button(page, "Reconnect the headband").click()
+        expect(page.get_by_text("Receiving")).to_be_visible(timeout=15_000)  # a hung call is given 20 s
+
+    page.evaluate("muse.drop(), muse.forget()")
+    expect(page.get_by_text("if it stays away choose it again")).to_be_visible()
+    choose_again()
+    page.evaluate("muse.isOn = false, muse.drop()")
+    until_true(page, "muse.isAwaited")
+    page.evaluate("muse.isOn = true")
+    choose_again()
+    page.reload()
+    choose_again()

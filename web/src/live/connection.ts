@@ -5,9 +5,8 @@ import { CONTROL, encodeCommand, encodeReply, type Reply, ReplyReader, SERVICE, 
 const PRESET = "p21"; // the four electrodes and motion
 const PRESET_IN_STATUS = 0x21;
 const CLASSIC_EEG = [0x03, 0x04, 0x05, 0x06];
-const CLASSIC = [...CLASSIC_EEG, 0x09, 0x0a, 0x0b];
-const ATHENA_DATA = 0x13;
-const ATHENA = [ATHENA_DATA, 0x14];
+const CLASSIC_SPARE = [0x09, 0x0a, 0x0b]; // motion and battery
+const ATHENA_DATA = 0x13; // carries every sensor. Its neighbour 0x14 cannot notify
 
 const CONNECT_S = 20;
 const CALL_S = 5;
@@ -44,7 +43,7 @@ export class Connection {
   async stream(stop: AbortSignal): Promise<string> {
     await this.subscribe([CONTROL]);
     // The name does not tell which protocol a headband speaks.
-    await (this.characteristics.has(uuidOf(ATHENA_DATA)) ? this.startAthena() : this.startClassic());
+    await (this.canNotify(ATHENA_DATA) ? this.startAthena() : this.startClassic());
     // Counting ticks, not time, keeps a stall of this page from looking like the headband's silence.
     for (let tick = 1; this.gatt.connected && !stop.aborted; tick++) {
       if (this.quietS++ > SILENCE_S)
@@ -67,7 +66,7 @@ export class Connection {
       throw new Error("the headband was in its bootloader, and has been restarted");
     }
     await this.setPreset(0);
-    await this.subscribe(CLASSIC);
+    await this.subscribe([...CLASSIC_EEG, ...CLASSIC_SPARE.filter((code) => this.canNotify(code))]);
     await this.ask("d");
   }
 
@@ -75,7 +74,7 @@ export class Connection {
     await this.ask("v6", ATHENA_PAUSE_S);
     await this.ask("s", ATHENA_PAUSE_S);
     await this.setPreset(ATHENA_PAUSE_S);
-    await this.subscribe(ATHENA);
+    await this.subscribe([ATHENA_DATA]);
     const replies = [await this.ask("dc001", ATHENA_PAUSE_S), await this.ask("dc001", ATHENA_PAUSE_S)];
     if (replies.some((reply) => reply.rc)) await this.ask("d", ATHENA_PAUSE_S); // older firmware
     await this.ask("L1");
@@ -103,16 +102,23 @@ export class Connection {
   }
 
   private async send(command: string): Promise<void> {
-    const control = this.characteristics.get(uuidOf(CONTROL));
-    if (!control) throw new Error("this device speaks neither Muse protocol");
-    await within(CALL_S, control.writeValueWithoutResponse(encodeCommand(command)));
+    await within(CALL_S, this.characteristic(CONTROL).writeValueWithoutResponse(encodeCommand(command)));
+  }
+
+  private characteristic(code: number): BluetoothRemoteGATTCharacteristic {
+    const found = this.characteristics.get(uuidOf(code));
+    if (!found) throw new Error("this device speaks neither Muse protocol");
+    return found;
+  }
+
+  private canNotify(code: number): boolean {
+    return this.characteristics.get(uuidOf(code))?.properties.notify ?? false;
   }
 
   /** One at a time: some systems refuse a GATT call while another is under way. */
   private async subscribe(codes: number[]): Promise<void> {
     for (const code of codes) {
-      const characteristic = this.characteristics.get(uuidOf(code));
-      if (!characteristic) continue;
+      const characteristic = this.characteristic(code);
       const receive = () => characteristic.value && this.receive(code, characteristic.value);
       characteristic.addEventListener("characteristicvaluechanged", receive, { signal: this.closed.signal });
       await within(CALL_S, characteristic.startNotifications());

@@ -40,11 +40,15 @@ export async function chooseDevice(): Promise<BluetoothDevice> {
   }
 }
 
-export async function link(viewingId: string, device: BluetoothDevice): Promise<void> {
+export async function link(
+  viewingId: string,
+  device: BluetoothDevice,
+  { isNear = true } = {},
+): Promise<void> {
   await Promise.all([keepInStep(), unlink()]);
   remember(deviceKey(viewingId), device.id);
   refused.value = undefined;
-  const linked = new Headband(viewingId, device);
+  const linked = new Headband(viewingId, device, isNear);
   headband.value = linked;
   linked.ended.then(() => {
     if (headband.value === linked) headband.value = undefined;
@@ -56,7 +60,7 @@ export async function relink(viewingId: string): Promise<void> {
   if (linkedViewingId.value || !wasLinkedHere(viewingId)) return;
   const known = (await navigator.bluetooth?.getDevices?.()) ?? [];
   const device = known.find(({ id }) => id === recall(deviceKey(viewingId), ""));
-  if (device) await link(viewingId, device);
+  if (device) await link(viewingId, device, { isNear: false });
 }
 
 async function unlink(): Promise<void> {
