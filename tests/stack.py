@@ -42,7 +42,7 @@ class Stack:
         self.redis_dir = Path(tempfile.mkdtemp(prefix="redis-"))  # short enough for a socket
         self.redis = redis.Redis.from_url(f"unix://{self.redis_dir}/socket")
         self.listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
-        self.url = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
+        self.url = f"http://localhost:{self.listener.getsockname()[1]}"
         defaults = {"data_dir": self.data_dir, "redis_url": f"unix://{self.redis_dir}/socket", "token": TOKEN}
         self.env = os.environ | {f"MINDFRAMES_{k.upper()}": str(v) for k, v in (defaults | settings).items()}
         self.env["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={self.redis_dir}/none"  # no real Bluetooth

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -34,9 +35,13 @@ def find_server(url: str | None, token: str | None) -> tuple[str, str]:
         token or next(iter(parse_qs(fragment).get("token", ())), None) or os.environ.get("MINDFRAMES_TOKEN")
     )
     if url and not url.startswith(("http://", "https://")):
-        raise InputError(f"{url} is not a server's address; give one such as http://127.0.0.1:8000.")
+        raise InputError(f"{url} is not a server's address; give one such as http://localhost:8000.")
     if not url:
-        from mindframes_shared.storage import Storage  # not on Windows, where a server is always elsewhere
+        if sys.platform == "win32":
+            raise InputError(
+                "On Windows the server runs elsewhere; give its sign-in link, or set MINDFRAMES_URL."
+            )
+        from mindframes_shared.storage import Storage  # which Windows cannot import
 
         settings = load_settings()
         # Once the server has stopped, anything may be listening at its old address.

@@ -6,11 +6,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from mindframes_shared.errors import InputError, MissingExtraError
+from mindframes_shared.errors import InputError, MissingExtraError, is_out_of_memory
 
+# Exit statuses. The last two are those that a shell gives for SIGINT and SIGPIPE.
+FAILED, REFUSED, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 # Only the chosen command is imported, which is what keeps the start quick.
 COMMANDS = {
     "demo": "make a video and a simulated recording, then their reel",
@@ -35,6 +38,8 @@ COMMANDS = {
     "bids": "export a recording and its events as EEG-BIDS",
 }
 
+SERVER_COMMANDS = ("serve", "worker")
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -51,6 +56,11 @@ def build_parser(chosen: str | None) -> Parser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
+            if name in SERVER_COMMANDS and sys.platform == "win32":  # before their imports fail
+                raise InputError(
+                    f"`{name}` does not run on Windows; run the server in WSL 2, "
+                    "or with `docker compose up` in Docker Desktop."
+                )
             module = import_module(f"mindframes.commands.{name}")
             module.configure(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
@@ -65,21 +75,45 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Unwinding, as for Ctrl-C, removes partial output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        try:
+            return _run(argv)
+        finally:
+            # Left to the interpreter's exit, a failure to write would be past handling.
+            print(end="", flush=True)
+    except OSError as error:  # of standard output or standard error
+        if not isinstance(error, BrokenPipeError):
+            with suppress(OSError):
+                _fail(f"The output could not be written ({error.strerror}); send it elsewhere.")
+        for descriptor in (1, 2):  # the exit tries once more to write what is buffered
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        return CLOSED_PIPE if isinstance(error, BrokenPipeError) else REFUSED
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
         args = build_parser(argv[0] if argv else None).parse_args(argv or ["--help"])
-        report = args.run(args)
+        if (report := args.run(args)) is None:
+            return 0
+        text = json.dumps(report.data, allow_nan=False) if args.json else report.text
     except InputError as error:
         if isinstance(error, MissingExtraError) and (launcher := os.environ.get("MINDFRAMES_LAUNCHER")):
             os.execv(launcher, [launcher, "--with", error.extra, *argv])
-        return _refuse(str(error))
-    except OSError as error:
-        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        return _fail(str(error))
     except KeyboardInterrupt:
-        return 130
-    if report is not None:
-        print(json.dumps(report.data, allow_nan=False) if args.json else report.text)
+        return INTERRUPTED
+    except Exception as error:
+        if is_out_of_memory(error):
+            # Not REFUSED, after which `serve` would not start a worker again.
+            return _fail(
+                "The memory ran out; close other programs, or use a shorter recording or video.", FAILED
+            )
+        if isinstance(error, OSError):
+            return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        raise
+    print(text)
     return 0
 
 
-def _refuse(reason: str) -> int:
+def _fail(reason: str, status: int = REFUSED) -> int:
     print(f"mindframes: {reason}", file=sys.stderr)
-    return 2
+    return status

@@ -3,8 +3,11 @@
 import argparse
 import errno
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from mindframes_api.sign_in import LOOPBACK_OF
 from mindframes_shared.errors import InputError
 from mindframes_shared.settings import Settings, load_settings
 
@@ -22,15 +25,43 @@ def settings_from(args: argparse.Namespace) -> Settings:
     return load_settings(**{name: getattr(args, name, None) for name in ("data_dir", "host", "port")})
 
 
-def listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
+@contextmanager
+def listening(settings: Settings) -> Iterator[list[socket.socket]]:
+    """On the host's address and, where the link will say `localhost`, on all else that this name means.
+
+    Browsers try ::1 before 127.0.0.1, so any other program on the free one would be handed the token.
+    """
+    with ExitStack() as stack:
+        try:
+            listeners = _listen_on_all(settings.host, settings.port, stack)
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise InputError(
+                    f"Port {settings.port} is in use; stop what has it, or give another --port."
+                ) from None
             raise InputError(
-                f"Port {settings.port} is in use; stop what has it, or give another --port."
+                f"Cannot listen on {settings.host}, port {settings.port}; give another --host or --port."
             ) from None
-        raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port}; give another --host or --port."
-        ) from None
+        yield listeners
+
+
+def _listen_on_all(host: str, port: int, stack: ExitStack) -> list[socket.socket]:
+    first = stack.enter_context(_listen(host, port))
+    address, given_port = first.getsockname()[:2]
+    if address not in LOOPBACK_OF:
+        return [first]
+    (other,) = set(LOOPBACK_OF.values()) - {LOOPBACK_OF[address]}
+    try:
+        return [first, stack.enter_context(_listen(other, given_port))]
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:  # IPv6 is switched off, so nobody can listen there
+            return [first]
+        if port:
+            raise
+    first.close()
+    return _listen_on_all(host, port, stack)  # any port will do
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=2048)

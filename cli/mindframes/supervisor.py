@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import structlog
 
+from mindframes.main import REFUSED
 from mindframes_shared.errors import InputError
 
 STOP_S = 15
 # A child that ends sooner than this is failing to start, and is given ever longer pauses.
 SETTLED_S = 10
 MAX_PAUSE_S = 10
-REFUSED = 2  # the exit status that says a restart would not help
 
 log = structlog.get_logger()
 
@@ -60,7 +60,7 @@ async def _keep(child: Child, group: int) -> None:
     while True:
         began_s = time.monotonic()
         status = await _run(child, group)
-        if status == REFUSED:
+        if status == REFUSED:  # a restart would not help
             raise InputError(f"The {child.name} service cannot start; the message above says why.")
         log.warning("restarting", child=child.name, exit_status=status)
         n_failed_starts = n_failed_starts + 1 if status >= 0 and time.monotonic() < began_s + SETTLED_S else 0

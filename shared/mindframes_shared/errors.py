@@ -3,6 +3,14 @@
 import errno
 import os
 
+_OUT_OF_MEMORY = (
+    "allocate memory",  # the system, ffmpeg, torch and ONNX Runtime
+    "out of memory",  # CUDA and SQLite
+    "bad_alloc",  # C++
+    "failed to map segment",  # loading a library
+    "can't start new thread",  # its stack
+)
+
 
 class InputError(Exception):
     """Something the user can put right. The message is one sentence with the cause and the remedy.
@@ -24,6 +32,17 @@ class MissingExtraError(InputError):
             f"or start the command with `./run --with {extra}`."
         )
         self.extra = extra
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only Python and NumPy raise MemoryError. Others say it in words, or wrap the error that did."""
+    inner = error.exceptions if isinstance(error, BaseExceptionGroup) else filter(None, [error.__cause__])
+    text = getattr(error, "strerror", None) or str(error)  # without the name of any file
+    return (
+        isinstance(error, MemoryError)
+        or any(words in text.lower() for words in _OUT_OF_MEMORY)
+        or any(map(is_out_of_memory, inner))
+    )
 
 
 def is_disk_full(error: BaseException) -> bool:

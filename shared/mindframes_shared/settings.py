@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     # Where people reach the server, if not at host and port.
     public_url: str | None = Field(None, pattern=r"^https?://[^/?#\s]+/?$")
+    public_port: int | None = Field(None, ge=1, le=65535)  # if only the port differs, as for a container
     allowed_hosts: str = ""  # further host names, separated by commas
     worker_name: str = Field(default_factory=socket.gethostname, pattern=r"^[\w.-]{1,100}$")
     threads: int = Field(default_factory=cores, ge=1)

@@ -1,5 +1,6 @@
 """`mindframes serve` on its own, with its private Redis."""
 
+import errno
 import json
 import os
 import select
@@ -10,15 +11,27 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
+import httpx
 import psutil
 import pytest
 
-from mindframes import ApiError, Client
+from mindframes import ApiError, Client, server_options
+from mindframes_api.sign_in import prepare_sign_in, sign_in_link
+from mindframes_shared.settings import Settings
 from mindframes_shared.storage import Storage
 from tests.stack import until
 from tests.support import MINDFRAMES, mindframes, refusal
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MINDFRAMES_")}
+
+
+def has_ipv6():
+    with suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False
+
+
+LOOPBACKS = {"127.0.0.1": socket.AF_INET} | ({"::1": socket.AF_INET6} if has_ipv6() else {})
 
 
 class Served:
@@ -65,9 +78,13 @@ def test_a_servers_life(tmp_path, clip, eeg):
     with serving(data_dir, log) as served:
         client, children = served.client, served.children()
         assert {"api", "ingest", "dsp", "classifier", "editor"} < set(children)
-        assert served.link.startswith("http://127.0.0.1:")
+        assert served.link.startswith("http://localhost:")
         listening = [one for child in children.values() for one in child.net_connections("tcp")]
-        assert {one.laddr.ip for one in listening} == {"127.0.0.1"}
+        assert {one.laddr.ip for one in listening} == set(LOOPBACKS)
+        for host in LOOPBACKS:  # whichever the name resolves to
+            assert httpx.get(
+                httpx.URL(client.url).copy_with(host=host, path="/healthz"), trust_env=False
+            ).is_success
         assert len({one.laddr.port for one in listening if one.status == "LISTEN"}) == 1
 
         def cpu_s():
@@ -168,8 +185,39 @@ def test_a_damaged_catalog_is_named(tmp_path):
     assert "is damaged" in refusal("worker", "api", "--port", 0, "--data-dir", tmp_path, env=env)
 
 
-def test_a_port_in_use_is_named(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
+@pytest.mark.parametrize(
+    ("settings", "url"),
+    [
+        ({}, "http://localhost:8000"),
+        ({"host": "0.0.0.0", "public_port": 9000}, "http://localhost:9000"),
+        ({"host": "::"}, "http://localhost:8000"),
+        ({"host": "127.0.0.2"}, "http://127.0.0.2:8000"),
+        ({"host": "2001:db8::1"}, "http://[2001:db8::1]:8000"),
+        ({"public_url": "https://example.org/", "public_port": 9000}, "https://example.org"),
+    ],
+)
+def test_the_link_says_localhost_where_that_reaches_the_server(tmp_path, settings, url):
+    settings = Settings(data_dir=tmp_path, token="abc", **settings)
+    prepare_sign_in(settings, 8000)
+    assert sign_in_link(settings) == f"{url}/#token=abc"
+
+
+def test_a_computer_without_ipv6_is_served_all_the_same(monkeypatch):
+    create_server = socket.create_server
+
+    def without_ipv6(address, *, family, **options):
+        if family == socket.AF_INET6:
+            raise OSError(errno.EAFNOSUPPORT, os.strerror(errno.EAFNOSUPPORT))
+        return create_server(address, family=family, **options)
+
+    monkeypatch.setattr(socket, "create_server", without_ipv6)
+    with server_options.listening(Settings(port=0)) as listeners:
+        assert [listener.getsockname()[0] for listener in listeners] == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("host", LOOPBACKS)
+def test_a_port_in_use_at_either_address_of_localhost_is_named(tmp_path, host):
+    with socket.create_server((host, 0), family=LOOPBACKS[host]) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in refusal("serve", "--port", port, "--data-dir", tmp_path, env=ENV)
 

@@ -22,7 +22,8 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other tests need
 def browser():
     # Nothing but this machine can be reached, whatever the page asks for.
-    with chromium("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1") as running:
+    rules = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with chromium("--no-proxy-server", f"--host-resolver-rules={rules}") as running:
         yield running
 
 

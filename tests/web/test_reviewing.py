@@ -279,6 +279,8 @@ def test_a_youtube_link_gives_a_playback_log_and_moments_played_in_turn(page, me
     page.goto(f"/{me.link}")
     button(page, "YouTube link").click()
     assert page.outside == []
+    page.get_by_role("textbox", name="Link").fill("https://www.youtube.com/embed/videoseries?list=PLx")
+    expect(page.get_by_text("That is not a link to one YouTube video")).to_be_visible()
     page.get_by_role("textbox", name="Link").fill("https://youtu.be/notEmbedded")
     expect(page.get_by_role("alert")).to_contain_text("does not let it play outside YouTube")
     page.get_by_role("textbox", name="Link").fill("youtube.com/watch?list=1&v=R6MlUcmOul8")

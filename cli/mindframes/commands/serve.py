@@ -5,6 +5,7 @@ import asyncio
 import json
 import os
 import shutil
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -12,7 +13,7 @@ from contextlib import suppress
 import httpx
 
 from mindframes.console import say
-from mindframes.server_options import add_server_options, listen, settings_from
+from mindframes.server_options import add_server_options, listening, settings_from
 from mindframes.supervisor import Child, supervise
 from mindframes_api.sign_in import address, local_address, owner_token, prepare_sign_in, sign_in_link
 from mindframes_content.models import is_installed
@@ -20,6 +21,7 @@ from mindframes_shared.errors import InputError
 from mindframes_shared.logs import configure_logs
 from mindframes_shared.settings import Settings
 from mindframes_shared.storage import Storage
+from mindframes_shared.work.bus import check_redis_version
 
 WORKERS = ("ingest", "dsp", "classifier", "editor")
 REDIS_OPTIONS = {
@@ -42,15 +44,16 @@ def run(args: argparse.Namespace) -> None:
     storage = Storage(settings.data_dir)
     storage.prepare()
     configure_logs("serve", settings.log_level)
-    # The socket is ours, so that requests wait, and are not refused, while the API restarts.
-    with storage.exclusive("serve"), listen(settings) as listener:
-        host, port = listener.getsockname()[:2]
+    # The sockets are ours, so that requests wait, and are not refused, while the API restarts.
+    with storage.exclusive("serve"), listening(settings) as listeners:
+        host, port = listeners[0].getsockname()[:2]
+        descriptors = tuple(listener.fileno() for listener in listeners)
         prepare_sign_in(settings, port)
         os.environ.update(MINDFRAMES_DATA_DIR=str(settings.data_dir), MINDFRAMES_HOST=settings.host)
         worker = [sys.executable, "-P", "-m", "mindframes", "worker"]
         names = (*WORKERS, "content") if is_installed() else WORKERS
         services = [
-            Child("api", [*worker, "api", "--listener-fd", str(listener.fileno())], (listener.fileno(),)),
+            Child("api", [*worker, "api", "--listener-fd", *map(str, descriptors)], descriptors),
             *(Child(name, [*worker, name]) for name in names),
         ]
 
@@ -63,12 +66,24 @@ def run(args: argparse.Namespace) -> None:
         asyncio.run(supervise([] if settings.redis_url else [_private_redis(settings)], services, announce))
 
 
+def redis_program() -> str:
+    """The first that is new enough: Valkey may have been installed because the system's Redis is not."""
+    refusal = InputError(
+        "Redis is not installed; install redis-server, use `./run serve`, or set MINDFRAMES_REDIS_URL."
+    )
+    for program in filter(None, map(shutil.which, ("redis-server", "valkey-server"))):
+        banner = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
+        try:
+            check_redis_version(banner.partition(" v=")[2].partition(" ")[0])
+        except InputError as error:
+            refusal = error
+        else:
+            return program
+    raise refusal
+
+
 def _private_redis(settings: Settings) -> Child:
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
-    if program is None:
-        raise InputError(
-            "Redis is not installed; install redis-server, use `./run serve`, or set MINDFRAMES_REDIS_URL."
-        )
+    program = redis_program()
     folder, socket_path = settings.data_dir / "redis", settings.private_redis_socket
     for private in (folder, socket_path.parent):
         private.mkdir(mode=0o700, exist_ok=True)

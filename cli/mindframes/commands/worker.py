@@ -4,11 +4,12 @@ import argparse
 import asyncio
 import resource
 import socket
+from contextlib import nullcontext
 from importlib import import_module
 
 import structlog
 
-from mindframes.server_options import add_server_options, listen, settings_from
+from mindframes.server_options import add_server_options, listening, settings_from
 from mindframes_api.sign_in import address, prepare_sign_in
 from mindframes_shared.errors import InputError
 from mindframes_shared.logs import configure_logs
@@ -24,7 +25,9 @@ HOW_TO_SIGN_IN = "`mindframes token` prints the sign-in link (`docker-compose ex
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", choices=SERVICES, metavar="NAME", help=", ".join(SERVICES))
     add_server_options(parser, listens=True)
-    parser.add_argument("--listener-fd", type=int, help=argparse.SUPPRESS)  # the socket that `serve` opened
+    parser.add_argument(
+        "--listener-fd", type=int, nargs="+", help=argparse.SUPPRESS
+    )  # the sockets of `serve`
 
 
 def run(args: argparse.Namespace) -> None:
@@ -47,11 +50,12 @@ def run(args: argparse.Namespace) -> None:
         asyncio.run(run_worker(args.name, lanes, settings))
 
 
-def _run_api(settings: Settings, listener_fd: int | None) -> None:
+def _run_api(settings: Settings, descriptors: list[int] | None) -> None:
     from mindframes_api.app import run_api
 
-    with Storage(settings.data_dir).exclusive("api"):
-        listener = listen(settings) if listener_fd is None else socket.socket(fileno=listener_fd)
-        prepare_sign_in(settings, listener.getsockname()[1])
+    inherited = [socket.socket(fileno=descriptor) for descriptor in descriptors or ()]
+    sockets = nullcontext(inherited) if inherited else listening(settings)
+    with Storage(settings.data_dir).exclusive("api"), sockets as listeners:
+        prepare_sign_in(settings, listeners[0].getsockname()[1])
         structlog.get_logger().info("listening", address=address(settings), sign_in=HOW_TO_SIGN_IN)
-        run_api(settings, listener)
+        run_api(settings, listeners)

@@ -13,6 +13,7 @@ import structlog
 import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from redis.exceptions import RedisError
 
 from mindframes_api.consequences import consequences
 from mindframes_api.guard import Guard
@@ -40,6 +41,7 @@ from mindframes_shared.settings import Settings
 
 AREAS = (videos, viewings, playback, live, relay, moments, reels, jobs, learning, studies, content, viewers)
 MAX_RELAY_MESSAGE_BYTES = 2**20
+REDIS_CHECK_S = 2
 DESCRIPTION = """
 Choose **Authorize** and paste the token from `mindframes token`. Then `POST /v1/videos/demo`, make a viewing
 of that video, upload a recording to it or start the simulator, and ask for a reel.
@@ -89,11 +91,20 @@ def _stop_if_failed(app: FastAPI, task: asyncio.Task[None]) -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
-def run_api(settings: Settings, listener: socket.socket) -> None:
+async def _check_stores(settings: Settings) -> None:
+    """Inside uvicorn, a refusal of a newer catalog or an older Redis would be only a traceback."""
+    server = Server(settings, lambda: False)
+    try:
+        with suppress(RedisError, TimeoutError):  # the API serves while Redis is away
+            await asyncio.wait_for(server.bus.check_version(), REDIS_CHECK_S)
+    finally:
+        await server.close()
+
+
+def run_api(settings: Settings, listeners: list[socket.socket]) -> None:
     """Serve until SIGTERM or SIGINT."""
     remove_leftovers(settings.data_dir, "incoming", older_than_s=0)  # no upload there was acknowledged
-    # Inside uvicorn, a refusal such as that of a newer catalog would be only a traceback.
-    asyncio.run(Server(settings, lambda: False).close())
+    asyncio.run(_check_stores(settings))
     app = create_app(settings, lambda: web.should_exit)
     app.state.exit_status = 0
     config = uvicorn.Config(
@@ -107,5 +118,5 @@ def run_api(settings: Settings, listener: socket.socket) -> None:
     )
     web: uvicorn.Server = uvicorn.Server(config)
     with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has stopped
-        web.run([listener])
+        web.run(listeners)
     sys.exit(app.state.exit_status if web.started else 1)

@@ -7,6 +7,9 @@ from mindframes_shared.errors import InputError
 from mindframes_shared.files import atomic_path
 from mindframes_shared.settings import Settings
 
+# The hosts that `localhost` reaches, and the address through which it does.
+LOOPBACK_OF = {"127.0.0.1": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::1": "::1", "::": "::1"}
+
 
 def new_token() -> str:
     return secrets.token_hex(24)
@@ -21,14 +24,18 @@ def owner_token(settings: Settings) -> str:
 
 
 def local_address(host: str, port: int) -> str:
-    """Where this computer reaches a server that listens on `host`."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    """Where this computer reaches a server that listens on `host`.
+
+    By name if it can, since YouTube refuses some videos to a page on an IP address.
+    """
+    host = "localhost" if host in LOOPBACK_OF else host
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def prepare_sign_in(settings: Settings, port: int) -> None:
     """Make the token at first start, and leave the address where `mindframes token` finds it."""
-    _write(settings, "address", (settings.public_url or local_address(settings.host, port)).rstrip("/"))
+    url = settings.public_url or local_address(settings.host, settings.public_port or port)
+    _write(settings, "address", url.rstrip("/"))
     if not settings.token and not (settings.data_dir / "token").exists():
         _write(settings, "token", new_token())
 

@@ -7,6 +7,7 @@ from mindframes_shared.errors import InputError
 _LINK = re.compile(
     r"(?i:(?:https?://)?(?:(?:www|m|music)\.)?"
     r"(?:youtu\.be/|youtube(?:-nocookie)?\.com/(?:(?:embed|shorts|live|v)/|watch/?\?(?:[^#]*&)?v=)))"
+    r"(?!(?i:videoseries|live_stream))"  # a playlist's player and a channel's, which only look like ids
     r"([A-Za-z0-9_-]{11})(?:[/?&#].*)?"
 )
 

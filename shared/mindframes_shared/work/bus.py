@@ -9,13 +9,14 @@ metrics      counters of handled messages
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.client import Pipeline, PubSub
 from redis.asyncio.connection import UnixDomainSocketConnection
-from redis.exceptions import RedisError
+from redis.exceptions import RedisError, ResponseError
 
 from mindframes_shared import codec
 from mindframes_shared.errors import InputError
@@ -33,6 +34,8 @@ WORKER_EXPIRY_S = 15
 MAX_PROVISIONAL = 30_000
 DURATION_BUCKETS_S = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, float("inf"))
 GROUP = "workers"
+# Before it, claiming a deleted entry gives an empty one, and never clears it. Every Valkey is newer.
+OLDEST_REDIS = 7
 
 # The scripts leave no trace of a job that is no longer wanted, so a slow worker cannot undo an erasure.
 IS_WANTED = """
@@ -83,6 +86,15 @@ class QueueDepth:
     pending: int  # taken, and not yet acknowledged
 
 
+def check_redis_version(version: str) -> None:
+    major = version.partition(".")[0]
+    if major.isdecimal() and int(major) < OLDEST_REDIS:
+        raise InputError(
+            f"Redis {version} is too old; install Redis {OLDEST_REDIS}.0 or later, or Valkey, "
+            "or use `docker-compose up`."
+        )
+
+
 def queue_key(queue: str) -> str:
     return f"{PREFIX}queue:{queue}"
 
@@ -122,6 +134,11 @@ class Bus:
 
     async def close(self) -> None:
         await self.redis.aclose()
+
+    async def check_version(self) -> None:
+        """Refuse a Redis that is too old. One that keeps its version to itself is trusted."""
+        with suppress(ResponseError):
+            check_redis_version(str((await self.redis.info("server")).get("redis_version")))
 
     def batch(self) -> "Batch":
         return Batch(self.redis.pipeline())

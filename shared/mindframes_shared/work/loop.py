@@ -12,7 +12,7 @@ import structlog
 from redis.exceptions import RedisError
 
 from mindframes_shared import codec
-from mindframes_shared.errors import InputError, is_disk_full
+from mindframes_shared.errors import InputError, is_disk_full, is_out_of_memory
 from mindframes_shared.settings import Settings
 from mindframes_shared.storage import Storage
 from mindframes_shared.work.bus import JOBS_TOPIC, WORKER_EXPIRY_S, Batch, Bus
@@ -39,6 +39,7 @@ async def run_worker(service: str, lanes: Sequence[Lane], settings: Settings) ->
         loop.add_signal_handler(number, stopping.set)
     queues = [lane.queue for lane in lanes]
     log.info("started", queues=queues)
+    await _wait_for_redis(bus, stopping)
     async with asyncio.TaskGroup() as tasks:
         for lane in lanes:
             tasks.create_task(LaneWorker(lane, bus, settings, stopping).serve())
@@ -53,6 +54,20 @@ async def run_worker(service: str, lanes: Sequence[Lane], settings: Settings) ->
                 await asyncio.wait_for(stopping.wait(), pause_s)
     await bus.close()
     log.info("stopped")
+
+
+async def _wait_for_redis(bus: Bus, stopping: asyncio.Event) -> None:
+    """No work is taken before its version is known."""
+    is_logged = False
+    while not stopping.is_set():
+        try:
+            await bus.check_version()
+            return
+        except RedisError as error:
+            if not is_logged:
+                log.warning("waiting for Redis", reason=str(error))
+            is_logged = True
+            await asyncio.sleep(RECONNECT_S)
 
 
 @dataclass(eq=False)
@@ -223,4 +238,6 @@ def _is_open_ended(message: Message) -> bool:
 def _in_words(error: BaseException) -> str:
     if is_disk_full(error):
         return "The server's disk is full; free some space and ask again."
+    if is_out_of_memory(error):
+        return "A worker ran out of memory on this job; give it more, or use a shorter recording or video."
     return f"This failed {MAX_ATTEMPTS} times, last with {type(error).__name__}: {error}"

@@ -27,9 +27,10 @@ export interface Info {
   videoData?: { title?: string; video_id?: string };
 }
 
+/** The players of a playlist and of a channel have names that only look like a video's id. */
 export function youtubeId(link: string): string | undefined {
   return link.match(
-    /(?:youtu\.be\/|youtube(?:-nocookie)?\.com\/(?:(?:embed|shorts|live|v)\/|watch\/?\?(?:[^#]*&)?v=))([\w-]{11})(?![\w-])/i,
+    /(?:youtu\.be\/|youtube(?:-nocookie)?\.com\/(?:(?:embed|shorts|live|v)\/|watch\/?\?(?:[^#]*&)?v=))(?!videoseries|live_stream)([\w-]{11})(?![\w-])/i,
   )?.[1];
 }
 
