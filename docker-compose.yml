@@ -1,10 +1,12 @@
 # `docker-compose up`, then `docker-compose exec api mindframes token` for the sign-in link.
-name: mindframes
+# Debian 12's docker-compose 1.29 must read this file too. It knows neither a default inside a default,
+# nor a project's `name`, which is therefore in .env.
 
 x-environment: &environment
   MINDFRAMES_REDIS_URL: unix:///redis/socket
   MINDFRAMES_TOKEN: ${MINDFRAMES_TOKEN:-}
-  MINDFRAMES_PUBLIC_URL: ${MINDFRAMES_PUBLIC_URL:-http://127.0.0.1:${MINDFRAMES_PORT:-8000}}
+  MINDFRAMES_PUBLIC_URL: ${MINDFRAMES_PUBLIC_URL:-}
+  MINDFRAMES_PUBLIC_PORT: ${MINDFRAMES_PORT:-8000}
   MINDFRAMES_ALLOWED_HOSTS: api
 
 x-service: &service
@@ -30,6 +32,10 @@ x-worker: &worker
   environment:
     <<: *environment
     MINDFRAMES_HEARTBEAT_FILE: /tmp/alive
+  depends_on:
+    redis: { condition: service_healthy }
+    # So that the image is built before it is needed: 1.29 ignores pull_policy, and would try to pull it.
+    api: { condition: service_started }
 
 services:
   redis:

@@ -38,7 +38,7 @@ def check(folder):
     assert compose("exec", "-T", "api", "stat", "-c", "%a", "/data").strip() == "700"
     published = compose("ps", "--format", "{{.Ports}}").replace(",", " ").split()
     assert [one.partition("->")[0] for one in published if "->" in one] == [
-        client.url.removeprefix("http://")
+        client.url.replace("http://localhost", "127.0.0.1")
     ]
     print("One of each is healthy, not root, and published on loopback alone.")
 
