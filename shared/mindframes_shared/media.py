@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,10 +18,12 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
+from mindframes_shared import joined
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.limits import MAX_VIDEO_BYTES, MAX_VIDEO_S
 from mindframes_shared.packets import frame_at, packets_from
 from mindframes_shared.timeline import Cue
+from mindframes_shared.times import Timecode
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -56,6 +59,8 @@ class Media:
     pixel_format: str | None = None
     title: str = ""
     chapters: tuple[Cue, ...] = ()  # in order and apart; the text is the title, and may be empty
+    channels: int = 0  # of the sound
+    timecode: Timecode | None = None  # at video time 0, where the file states one
 
     @property
     def has_video(self) -> bool:
@@ -75,6 +80,8 @@ def ffmpeg_input(path: Path, **options: object) -> Any:
     """`ffmpeg.input` for local media only."""
     import ffmpeg
 
+    if script := _joined_script(path, path.name):
+        return ffmpeg.input(script, format="concat", **joined.SCRIPT_OPTIONS, **options)
     return ffmpeg.input(file_url(path), **LOCAL_ONLY, **options)
 
 
@@ -93,7 +100,10 @@ def open_media(path: Path, name: str | None = None) -> Iterator[InputContainer]:
     try:
         if _ends_in_blank(path, size):
             raise InputError(f"{name} ends in empty space, as an unfinished download does; get it again.")
-        container = av.open(file_url(path), container_options=LOCAL_ONLY, **_LENIENT_TAGS)
+        script = _joined_script(path, name)
+        container = (
+            _open(script, joined.SCRIPT_OPTIONS, "concat") if script else _open(file_url(path), LOCAL_ONLY)
+        )
     except PermissionError:
         raise InputError(f"{name} may not be read; change its permissions.") from None
     except av.FFmpegError:
@@ -109,6 +119,41 @@ def open_media(path: Path, name: str | None = None) -> Iterator[InputContainer]:
             if isinstance(error, OSError) and error.errno != errno.EPERM:
                 raise
             raise InputError(f"{name} is damaged; copy or download it again.") from error
+
+
+def _open(url: str, options: dict[str, str], format: str | None = None) -> InputContainer:
+    return av.open(url, "r", format=format, container_options=options, **_LENIENT_TAGS)
+
+
+def _joined_script(path: Path, name: str) -> str | None:
+    """What plays the parts of a joined transport stream in a row. None for any other file."""
+    with path.open("rb") as file:
+        if not joined.is_transport_stream(file.read(joined.OPENING_BYTES)):
+            return None
+    stat = path.stat()
+    parts = _parts(file_url(path), stat.st_size, stat.st_mtime_ns)
+    if not parts:
+        return None
+    # Tracks are matched by their places, and each keeps its decoder. A part may lack the last of them.
+    codecs = [part.codecs for part in parts]
+    is_alike = all(own == first for some in codecs for own, first in zip(some, codecs[0], strict=False))
+    if not is_alike:
+        raise InputError(f"{name} joins recordings with different codecs; use each of them by itself.")
+    return joined.script_url(parts, name)
+
+
+@lru_cache(maxsize=16)
+def _parts(url: str, size: int, _version: int) -> tuple[joined.Part, ...]:
+    """Empty where the clock never jumps. Telling takes a reading of the whole file."""
+    with _open(url, LOCAL_ONLY | joined.SCAN_OPTIONS) as container:
+        found = joined.find_parts(joined.read_stamps(container), size)
+    parts = []
+    for extent in found[: joined.MAX_PARTS + 1] if len(found) > 1 else ():
+        with _open(part_url := joined.part_url(url, extent), joined.PART_OPTIONS, "mpegts") as container:
+            tracks = (track for track in container.streams if track.type in ("video", "audio"))
+            codecs = tuple(track.codec_context.name if track.codec_context else "" for track in tracks)
+            parts.append(joined.Part(part_url, _last_end_s(container) - origin_s(container), codecs))
+    return tuple(parts)
 
 
 def _ends_in_blank(path: Path, size: int) -> bool:
@@ -141,7 +186,8 @@ def origin_s(container: InputContainer) -> float:
 
 
 def format_name(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
+    name = container.format.name.partition(",")[0]
+    return "mpegts" if name == "concat" else name  # only transport streams are played in a row
 
 
 def fraction(rational: Fraction | None) -> Fraction:
@@ -165,7 +211,7 @@ def describe(container: InputContainer, path: Path, name: str | None = None) -> 
     """`probe` for a file that is open already."""
     name = name or path.name
     video, audio = main_video(container), main_audio(container)
-    end_s = max((_end_s(container, track) for track in (video, audio) if track), default=0)
+    end_s = _last_end_s(container)
     if _is_cut_short(container, end_s):
         raise InputError(f"{name} is cut short; copy or download it again.")
     duration_s = round(end_s - origin_s(container), 6)
@@ -186,15 +232,31 @@ def describe(container: InputContainer, path: Path, name: str | None = None) -> 
         width=video.codec_context.width if video else 0,
         height=video.codec_context.height if video else 0,
         pixel_format=video.codec_context.pix_fmt if video else None,
-        title=_tag("title", container.metadata),
+        # Ogg has tags only on its tracks. Elsewhere a track's title is such as "Stereo".
+        title=tag(
+            "title", audio.metadata if audio and format_name(container) == "ogg" else container.metadata
+        ),
         chapters=_chapters(container, duration_s),
+        channels=audio.codec_context.layout.nb_channels if audio else 0,
+        timecode=_timecode(container, video, audio),
     )
 
 
-def _tag(name: str, *tags: Mapping[str, str]) -> str:
-    """Its first value. Matroska and Ogg write names in capitals."""
-    found = (text for some in tags for key, text in some.items() if key.lower() == name)
+def tag(name: str, tags: Mapping[str, str]) -> str:
+    """Its text, or nothing. Matroska and Ogg write names in capitals."""
+    found = (text for key, text in tags.items() if key.lower() == name)
     return next(found, "").encode(errors="replace").decode().strip()
+
+
+def _timecode(
+    container: InputContainer, video: av.VideoStream | None, audio: av.AudioStream | None
+) -> Timecode | None:
+    if video is None:
+        samples = tag("time_reference", container.metadata)  # since midnight, in a Broadcast WAV
+        return Timecode(int(samples) / audio.sample_rate) if audio and samples.isdecimal() else None
+    owners: list[Stream | InputContainer] = [video, *container.streams.data, container]
+    stated = (Timecode.parse(tag("timecode", owner.metadata), float(frame_rate(video))) for owner in owners)
+    return next(filter(None, stated), None)
 
 
 def _chapters(container: InputContainer, duration_s: float) -> tuple[Cue, ...]:
@@ -203,9 +265,14 @@ def _chapters(container: InputContainer, duration_s: float) -> tuple[Cue, ...]:
     for chapter in container.chapters():
         start_s = float(chapter["start"] * fraction(chapter["time_base"])) - origin_s(container)
         if start_s < duration_s:
-            titles[round(max(start_s, 0.0), 3)] = _tag("title", chapter["metadata"])
+            titles[round(max(start_s, 0.0), 3)] = tag("title", chapter["metadata"])
     edges_s = pairwise([*sorted(titles), duration_s])
     return tuple(Cue(start_s, end_s, titles[start_s]) for start_s, end_s in edges_s)
+
+
+def _last_end_s(container: InputContainer) -> float:
+    tracks = filter(None, (main_video(container), main_audio(container)))
+    return max((_end_s(container, track) for track in tracks), default=0)
 
 
 def _end_s(container: InputContainer, track: Stream) -> float:

@@ -42,12 +42,15 @@ def _seek(
     container: InputContainer, track: Stream, guide: Stream, tick: int, at_start: bool
 ) -> Iterator[Packet]:
     """The packets from wherever a seek lands, but only those whose times can be trusted."""
+    by: Stream | None = guide
+    if container.format.name == "concat":  # it fails to reach another part on a track's own clock
+        by, tick = None, math.floor(tick * (guide.time_base or 1) * av.time_base)
     try:
-        container.seek(tick, stream=guide)
+        container.seek(tick, stream=by)
     except av.FFmpegError:
         if not at_start:
             return iter(())  # MP3 and ADTS would read on from where they were, counting from 0
-        container.seek(tick, stream=guide, backward=False)
+        container.seek(tick, stream=by, backward=False)
     packets = demux(container, track)
     if container.format.name == "mpeg" and not at_start:
         # The seek lands inside a frame. Times are one frame out until the next that the file itself states.
@@ -55,14 +58,14 @@ def _seek(
     return packets
 
 
-def demux(container: InputContainer, track: Stream) -> Iterator[Packet]:
-    """One track's packets, from wherever the file stands."""
-    _read_only(container, track)
-    while True:
+def demux(container: InputContainer, *tracks: Stream) -> Iterator[Packet]:
+    """These tracks' packets, from wherever the file stands."""
+    _read_only(container, *tracks)
+    while tracks:
         # In MPEG-TS and FLV a new track may appear at any point, and PyAV then fails to look it up.
         # After 64 kB of damage, MPEG-TS asks to be tried again.
         with suppress(IndexError, BlockingIOError):
-            yield from (packet for packet in container.demux(track) if packet.size)
+            yield from (packet for packet in container.demux(*tracks) if packet.size)
             return
 
 
@@ -81,6 +84,6 @@ def frame_at(container: InputContainer, video: av.VideoStream, tick: int) -> av.
     return shown
 
 
-def _read_only(container: InputContainer, track: Stream) -> None:
+def _read_only(container: InputContainer, *tracks: Stream) -> None:
     for other in container.streams:
-        other.discard = Discard.default if other is track else Discard.all
+        other.discard = Discard.default if other in tracks else Discard.all
