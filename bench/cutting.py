@@ -35,6 +35,11 @@ clips = [video.subclipped(*span) for span in json.loads(sys.argv[3])]
 concatenate_videoclips(clips).write_videofile(sys.argv[2], logger=None, temp_audiofile=sys.argv[2] + ".mp3")
 """
 RANGE_S = 20
+CONTAINERS = {".mp4": "MP4", ".webm": "WebM"}
+QUICK_ENCODING = {
+    ".mp4": "-c:v libx264 -preset veryfast -crf 18",
+    ".webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -crf 20 -b:v 0",
+}
 
 Command = Sequence[object]
 Row = list[object]
@@ -75,10 +80,12 @@ def _cut(folder: Path) -> Iterator[Row]:
 
 
 def _other_codec(codec: str, folder: Path) -> Iterator[Row]:
-    source, spans, output = sources.transcoded(codec, 5), ranges(5), folder / "other.mp4"
+    """VP9 is copied only into WebM. ffmpeg gets the same codecs to write, and so the same job."""
+    source, spans = sources.transcoded(codec, 5), ranges(5)
+    output = folder / f"other{source.suffix}"
     wanted = set(range(0, len(spans) * RANGE_S * sources.FPS, 10))
     ours = timed(cut(source, spans, output))
-    job = f"`cut`, 5 min {codec.upper()} to MP4"
+    job = f"`cut`, 5 min {codec.upper()} to {CONTAINERS[output.suffix]}"
     yield _row(job, "MindFrames", ours, ours, output, psnr_db(source, spans, output, wanted))
     run = timed(trim_and_concat(source, spans, output))
     yield _row("", "ffmpeg trim and concat", run, ours, output, psnr_db(source, spans, output, wanted))
@@ -130,7 +137,7 @@ def trim_and_concat(source: Path, spans: Sequence[Span], output: Path) -> Comman
         graph += f"[0:v]trim={edges},setpts=PTS-STARTPTS[v{number}];"
         graph += f"[0:a]atrim={edges},asetpts=PTS-STARTPTS[a{number}];"
     graph += "".join(f"[v{number}][a{number}]" for number in range(len(spans))) + f"concat={len(spans)}:1:1"
-    encoding = ["-fps_mode", "passthrough", "-c:v", "libx264", "-preset", "veryfast", "-crf", 18]
+    encoding = ["-fps_mode", "passthrough", *QUICK_ENCODING[output.suffix].split()]
     return [*sources.FFMPEG, "-y", "-i", source, "-filter_complex", graph, *encoding, output]
 
 

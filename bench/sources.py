@@ -46,10 +46,10 @@ def transcoded(codec: str, minutes: float) -> Path:
 
 
 def variant(kind: str, minutes: float) -> Path:
-    """The video's opening in one of the `VARIANTS`, looped, in MP4 with AAC."""
+    """The video's opening in one of the `VARIANTS`, looped, in MP4 with AAC; AV1 in WebM with Opus."""
     original, options = _cached("h264-loop.mp4", _encode_picture), VARIANTS[kind].split()
     loop = _cached(f"{kind}-loop.mp4", lambda path: ffmpeg("-i", original, *options, path))
-    return _looped(f"{kind}-{minutes:g}min.mp4", loop, minutes)
+    return _looped(f"{kind}-{minutes:g}min{'.webm' if kind == 'av1' else '.mp4'}", loop, minutes)
 
 
 def podcast(suffix: str, minutes: float) -> Path:

@@ -37,8 +37,8 @@ WATCH = """async ([data, times, bits, block]) => {
 def test_chromium_seeks_and_plays_across_copied_and_encoded_frames(clip, tmp_path):
     with chromium() as browser:
         page = browser.new_page()
-        for kind in ("h264", "vp9"):
-            reel = tmp_path / f"{kind}.mp4"
+        for kind, suffix in (("h264", ".mp4"), ("vp9", ".webm")):
+            reel = tmp_path / f"{kind}{suffix}"
             cut_reel(clip(*SOURCES[kind]), spans(0.71, 3.39, 4.61, 5.21, 7.81, 10.91), reel, exact=True)
             frames = [150, 5, 30, 79, 80, 97, 98, 60, 120, 190, 22]
             times_s = [(frame + 0.5) / FPS for frame in frames]

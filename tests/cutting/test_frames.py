@@ -100,11 +100,11 @@ def test_only_the_edges_are_encoded(clip, tmp_path):
 
 @pytest.mark.parametrize("kind", ["h264", "matroska at 44.1 kHz", "fragmented", "vp9", "late start"])
 def test_soft_spans_from_copy_points_are_a_pure_copy(clip, tmp_path, kind):
-    source, reel = clip(*SOURCES[kind]), tmp_path / "reel.mp4"
-    points_s = copy_points(source, ".mp4")
+    source, reel = clip(*SOURCES[kind]), tmp_path / ("reel.webm" if kind == "vp9" else "reel.mp4")
+    points_s = copy_points(source, reel.suffix)
     assert points_s == pytest.approx(decode_source(source).times_s[::45], abs=0.001)
     asked = [Span(start_s + 0.1, start_s + 2.11) for start_s in points_s[1::3]]
-    assert plan_reel(source, asked, container_for(".mp4"), exact=False).pieces == ()
+    assert plan_reel(source, asked, container_for(reel.suffix), exact=False).pieces == ()
     cut = cut_reel(source, asked, reel, exact=False)
     assert [span.start_s for span in cut] == points_s[1::3]
     assert all(abs(span.duration_s - 2.11) <= 4 / FPS for span in cut)

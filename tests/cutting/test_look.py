@@ -101,7 +101,7 @@ def test_interlaced_video_is_encoded_afresh(clip, tmp_path):
     assert ffprobe(reel)["streams"][0]["field_order"] == "progressive"
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+@pytest.mark.parametrize("suffix", [".mov", ".webm"])
 def test_hdr_stays_hdr(clip, tmp_path, suffix):
     source, reel = clip(".mp4", HDR), tmp_path / f"reel{suffix}"
     assert_cut_right(source, reel, ASKED, cut_reel(source, ASKED, reel, exact=True))
@@ -113,7 +113,7 @@ def test_hdr_stays_hdr(clip, tmp_path, suffix):
         "smpte2084",
         "bt2020nc",
     ]
-    if suffix == ".mp4":
+    if suffix == ".mov":
         light = [
             ffprobe(path, "-show_frames", "-select_streams", "v")["frames"][0]["side_data_list"]
             for path in (source, reel)

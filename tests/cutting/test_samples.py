@@ -37,6 +37,8 @@ RANGES = {
     "sample_with_increasing_timestamps_320w_240h_fragmented.mp4": (0, 2.2, 3.3, 6.1),
     "tears-of-steel-battle-clip-medium.webm": (2.2, 3.4, 10.5, 11.7),
 }
+# In an MP4 these would be padded, or lose their HDR.
+SUFFIXES = {"bear-vp9-odd-dimensions.webm": ".webm", "hdr10-av1.mp4": ".mkv", "sample_edit_list.mp4": ".mov"}
 LOOK = ("color_range", "color_primaries", "color_transfer", "color_space", "sample_aspect_ratio")
 
 
@@ -49,7 +51,11 @@ def look(path):
 
 @pytest.mark.parametrize("name", RANGES)
 def test_sample_cuts_right(tmp_path, name):
-    path, reel_path, asked = VIDEOS / name, tmp_path / "reel.mp4", spans(*RANGES[name])
+    path, reel_path, asked = (
+        VIDEOS / name,
+        tmp_path / f"reel{SUFFIXES.get(name, '.mp4')}",
+        spans(*RANGES[name]),
+    )
     cut = cut_reel(path, asked, reel_path, exact=True)
     source, reel = decode(path, until_s=asked[-1].end_s), decode(reel_path)
     frames = source.shown(asked)
@@ -61,9 +67,8 @@ def test_sample_cuts_right(tmp_path, name):
         assert look(reel_path) == look(path)
 
 
-def test_av1_is_copied_when_no_edge_needs_encoding(tmp_path):
-    cut_reel(VIDEOS / "hdr10-av1.mp4", spans(0, 0.5), tmp_path / "reel.mp4", exact=True)
-    assert (probe(tmp_path / "reel.mp4").video_codec, len(decode(tmp_path / "reel.mp4").times_s)) == (
-        "av1",
-        15,
-    )
+@pytest.mark.parametrize("suffix", [".webm", ".mkv"])
+def test_av1_is_copied_when_no_edge_needs_encoding(tmp_path, suffix):
+    source, reel = VIDEOS / "hdr10-av1.mp4", tmp_path / f"reel{suffix}"
+    cut_reel(source, spans(0, 0.5), reel, exact=True)
+    assert (probe(reel).video_codec, len(decode(reel).times_s)) == ("av1", 15)

@@ -9,11 +9,24 @@ from hypothesis import strategies as st
 
 from mindframes_editor.cutting.cues import retime
 from mindframes_editor.cutting.reel import cut_reel
+from mindframes_shared.media import probe
 from mindframes_shared.timeline import Cue, Span
-from tests.cutting.clips import assert_cut_right, ffprobe, spans
+from tests.cutting.clips import H264, assert_cut_right, ffmpeg, ffprobe, spans
+from tests.support import mindframes
 
 ASKED = spans(1, 3, 10, 13)
 TRICKY = "<b>a & b</b> {\\an8} --> =;#[CHAPTER] é日本"
+
+
+def cues_of(reel, track=0):
+    """Each one's start, duration and text, as stored."""
+    with av.open(str(reel)) as file:
+        skip = 0 if file.streams.subtitles[track].name == "webvtt" else 2
+        return [
+            (float(p.pts * p.time_base), float(p.duration * p.time_base), bytes(p)[skip:].decode())
+            for p in file.demux(subtitles=track)
+            if p.size > 2
+        ]
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".m4a", ".mp3", ".opus"])
@@ -30,17 +43,8 @@ def test_subtitles_are_retimed_and_stay_text(clip, tmp_path, suffix):
     reel = tmp_path / f"reel{suffix}"
     words = [Cue(0, 0.9, "before"), Cue(1.5, 2.5, TRICKY), Cue(5, 6, "between"), Cue(9, 11, "two\n\nlines")]
     assert_cut_right(clip(), reel, ASKED, cut_reel(clip(), ASKED, reel, exact=True, subtitles=words))
-    with av.open(str(reel)) as file:
-        is_vtt = file.streams.subtitles[0].name == "webvtt"
-        cues = [
-            (
-                float(p.pts * p.time_base),
-                float(p.duration * p.time_base),
-                bytes(p)[0 if is_vtt else 2 :].decode(),
-            )
-            for p in file.demux(subtitles=0)
-            if p.size > 2
-        ]
+    is_vtt = suffix in (".mkv", ".webm")
+    cues = cues_of(reel)
     assert cues == [(0.5, 1, html.escape(TRICKY) if is_vtt else TRICKY), (2, 1, "two\nlines")]
 
 
@@ -51,8 +55,86 @@ def test_a_container_without_text_leaves_it_out(clip, tmp_path, suffix):
     assert {track["codec_type"] for track in ffprobe(reel)["streams"]} <= {"video", "audio"}
 
 
+def book(clip, path, *options):
+    """With a title, three chapters of which the last has no name, and subtitles in two languages."""
+    chapters = (
+        f"[CHAPTER]\nTIMEBASE=1/1\nSTART={start}\nEND={end}\ntitle={title}\n"
+        for start, end, title in ((0, 6, "One"), (6, 12, "Two"), (12, 24, ""))
+    )
+    texts = {
+        "book.txt": ";FFMETADATA1\ntitle=A Book\n" + "".join(chapters),
+        "en.srt": "1\n00:00:02,000 --> 00:00:03,000\n- Two.\n- Yes.\n\n"
+        "2\n00:00:08,000 --> 00:00:09,000\nEight.\n",
+        "fr.srt": "1\n00:00:08,000 --> 00:00:09,000\n<i>Huit.</i>\n",
+    }
+    inputs = ["-i", clip()]
+    for name, text in texts.items():
+        (path.parent / name).write_text(text)
+        inputs += ["-i", path.parent / name]
+    tags = "-map_metadata 1 -map_chapters 1 -metadata:s:s:0 language=eng -metadata:s:s:1 language=fra"
+    ffmpeg(*inputs, *tags.split(), *options, path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("source_suffix", "codec", "suffix"),
+    [
+        (".mp4", "mov_text", ".mp4"),
+        (".mp4", "mov_text", ".mkv"),
+        (".mkv", "srt", ".mov"),
+        (".mkv", "ass", ".webm"),
+    ],
+)
+def test_cut_keeps_the_title_the_chapters_and_every_subtitle_track(
+    clip, tmp_path, source_suffix, codec, suffix
+):
+    tracks = f"-map 0 -map 2 -map 3 -c copy -c:s {codec} -disposition:s:0 0 -disposition:s:1 default"
+    source, reel = book(clip, tmp_path / f"book{source_suffix}", *tracks.split()), tmp_path / f"reel{suffix}"
+    assert mindframes("cut", source, "--keep", "1.5-3.5,4-5,7.5-10.5,13-14", "-o", reel).returncode == 0
+    media = probe(reel)
+    assert media.title == "A Book"
+    assert [(c.start_s, c.text) for c in media.chapters] == [(0, "One"), (3, "Two"), (6, "Chapter 3")]
+    assert cues_of(reel, 0) == [(0.5, 1, "- Two.\n- Yes."), (3.5, 1, "Eight.")]
+    assert cues_of(reel, 1) == [(3.5, 1, "Huit.")]
+    written = [track for track in ffprobe(reel)["streams"] if track["codec_type"] == "subtitle"]
+    assert [(t["tags"]["language"], t["disposition"]["default"]) for t in written] == [("eng", 0), ("fra", 1)]
+
+
+@pytest.mark.parametrize("suffix", [".m4b", ".mp3", ".opus", ".mka"])
+def test_an_audiobook_keeps_its_title_and_chapters(clip, tmp_path, suffix):
+    source, reel = book(clip, tmp_path / f"book{suffix}", "-vn", "-sn", "-t", 9), tmp_path / f"reel{suffix}"
+    cut_reel(source, spans(4, 8), reel, exact=True)
+    assert probe(reel).title == "A Book"
+    assert [(round(c.start_s, 1), c.text) for c in probe(reel).chapters] == [(0, "One"), (2, "Two")]
+
+
+def test_a_reel_keeps_the_title_unless_given_another(clip, tmp_path):
+    source, reel = clip(".mp4", f"-t 2 -metadata title=Talk {H264}"), tmp_path / "reel.mp4"
+    for title, expected in ((None, "Talk"), ("Two\nlines", "Two lines")):
+        cut_reel(source, spans(0, 1), reel, exact=True, title=title, chapters=(), subtitles=())
+        assert probe(reel).title == expected
+
+
+def test_cut_takes_the_subtitles_beside_a_video_and_names_its_speakers(clip, tmp_path):
+    (tmp_path / "talk.mp4").symlink_to(clip())
+    blocks = ["WEBVTT", "00:01.500 --> 00:02.500\n<v Ann>Why?", "00:11.000 --> 00:12.000\n<v Bo>So."]
+    (tmp_path / "talk.vtt").write_text("\n\n".join(blocks))
+    cut_reel(tmp_path / "talk.mp4", ASKED, tmp_path / "reel.mp4", exact=True)
+    assert cues_of(tmp_path / "reel.mp4") == [(0.5, 1, "Ann: Why?"), (3, 1, "Bo: So.")]
+
+
+def test_subtitles_that_cannot_be_kept_are_named(clip, tmp_path):
+    source = book(clip, tmp_path / "book.mkv", "-map", 0, "-map", 2, "-map", 3, "-c", "copy")
+    assert "holds no subtitles" in mindframes("cut", source, "--keep", "1-3", "-o", tmp_path / "a.ts").stderr
+
+
 def test_a_sliver_of_a_neighbouring_cue_is_dropped():
     assert retime([Cue(0, 5.1, "a"), Cue(5.1, 8, "b")], [Span(5, 7)]) == (Cue(0.1, 2, "b"),)
+
+
+def test_speakers_are_kept_even_where_two_share_a_cue():
+    said = [Cue(1, 2, "Why?", "Ann"), Cue(3, 4, "So.", "Bo"), Cue(3, 4, "Oh.", "Ann")]
+    assert retime(said, [Span(1, 5)]) == (Cue(0, 1, "Why?", "Ann"), Cue(2, 3, "Bo: So.\nAnn: Oh."))
 
 
 ranges = st.lists(st.tuples(st.integers(0, 100), st.integers(1, 30)), max_size=12)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
-from mindframes.console import Report, check_output, progress_bar
+from mindframes.console import Report, check_output, progress_bar, say
 from mindframes_shared.errors import InputError
 from mindframes_shared.timeline import Span
 from mindframes_shared.times import format_time, parse_time_s
@@ -33,7 +33,9 @@ def run(args: Namespace) -> Report:
     from mindframes_editor.cutting.reel import cut_reel
 
     with progress_bar("Cutting") as progress:
-        cut = cut_reel(args.video, spans, args.output, exact=True, reencode=args.reencode, progress=progress)
+        cut = cut_reel(
+            args.video, spans, args.output, exact=True, reencode=args.reencode, progress=progress, warn=say
+        )
     duration_s = round(sum(span.duration_s for span in cut), 6)
     ranges = f"{len(cut)} range{'s' * (len(cut) > 1)}"
     return Report(

@@ -21,16 +21,24 @@ def retime(cues: Sequence[Cue], spans: Sequence[Span]) -> tuple[Cue, ...]:
             start_s, end_s = max(cue.start_s, span.start_s), min(cue.end_s, span.end_s)
             if end_s - start_s > min(SLIVER_S, cue.duration_s / 2, span.duration_s / 2):
                 shift_s = at_s - span.start_s
-                _append(moved, Cue(round(start_s + shift_s, 3), round(end_s + shift_s, 3), cue.text))
+                start_s, end_s = round(start_s + shift_s, 3), round(end_s + shift_s, 3)
+                _append(moved, Cue(start_s, end_s, cue.text, cue.speaker))
         at_s += span.duration_s
     return tuple(cue for cue in moved if cue.duration_s > 0)
+
+
+def with_name(cue: Cue) -> Cue:
+    """With its speaker, if it has one, in its text."""
+    return Cue(cue.start_s, cue.end_s, f"{cue.speaker}: {cue.text}") if cue.speaker else cue
 
 
 def _append(cues: list[Cue], cue: Cue) -> None:
     """MP4 shows one cue at a time, so a new one ends the last, or joins it if they start together."""
     if cues and cues[-1].start_s == cue.start_s:
         last = cues.pop()
-        cue = Cue(cue.start_s, max(cue.end_s, last.end_s), f"{last.text}\n{cue.text}")
+        if last.speaker != cue.speaker:
+            last, cue = with_name(last), with_name(cue)
+        cue = Cue(cue.start_s, max(cue.end_s, last.end_s), f"{last.text}\n{cue.text}", cue.speaker)
     elif cues:
         cues[-1] = replace(cues[-1], end_s=min(cues[-1].end_s, cue.start_s))
     cues.append(cue)

@@ -12,7 +12,6 @@ from mindframes_editor.cutting.stretches import Frames
 from mindframes_shared.media import file_url
 from mindframes_shared.progress import Progress
 
-_KEPT = ("width", "height", "color_range", "color_primaries", "color_trc", "colorspace")
 # On frames that were compressed before, "superfast" with these is as faithful as "medium" in a fifth of
 # the time, for 10 to 30% more bytes: the source has lost the grain that psy and AQ spend their bits on.
 _X264_TUNING = ("psy=0", "aq-mode=0", "b-adapt=0", "weightp=0", "mbtree=1", "rc-lookahead=10")
@@ -40,8 +39,8 @@ def encode_frames(
         track = file.add_stream(encoder_name, picture.fps, dict(options), time_base=picture.tick_s)
         assert isinstance(track, av.VideoStream)
         encoder, source = track.codec_context, picture.decoder
-        for name in _KEPT:
-            setattr(encoder, name, getattr(source, name))
+        for name, value in picture.traits.items():
+            setattr(encoder, name, value)
         is_taken = source.pix_fmt in {taken.name for taken in encoder.codec.video_formats or ()}
         encoder.pix_fmt = source.pix_fmt if is_taken else "gbrp" if picture.is_rgb else "yuv444p"
         encoder.sample_aspect_ratio = picture.aspect

@@ -11,9 +11,8 @@ from av.container import OutputContainer
 
 from mindframes_editor.cutting.audio_track import audio_packets
 from mindframes_editor.cutting.containers import Container
-from mindframes_editor.cutting.cues import retime
 from mindframes_editor.cutting.plan import Plan
-from mindframes_editor.cutting.text import set_chapters, subtitle_packets
+from mindframes_editor.cutting.text import Subtitles, set_chapters, set_title, subtitle_packets
 from mindframes_editor.cutting.video_track import video_packets
 from mindframes_shared.files import atomic_path
 from mindframes_shared.media import file_url
@@ -32,7 +31,7 @@ def join_reel(
     output: Path,
     *,
     chapters: Sequence[Cue] = (),
-    subtitles: Sequence[Cue] = (),
+    subtitles: Sequence[Subtitles] = (),
     progress: Progress = ignore,
 ) -> None:
     """Write the reel, whole or not at all. Chapters and subtitles are given in the source's time."""
@@ -46,8 +45,9 @@ def join_reel(
             tracks.append(video_packets(file, inputs, source, plan, pieces_folder))
         if plan.lane:
             tracks.append(audio_packets(file, inputs, source, plan.lane, container, lane_path))
-        if container.subtitle_codec and (cues := retime(subtitles, plan.spans)):
-            tracks.append(subtitle_packets(file, container.subtitle_codec, cues))
+        if codec := container.subtitle_codec:
+            tracks += [subtitle_packets(file, codec, track, plan.spans) for track in subtitles]
+        set_title(file, plan.title)
         set_chapters(file, chapters, plan.spans)
         due_s = 0.0
         for time_s, packet in heapq.merge(*tracks, key=itemgetter(0)):

@@ -68,6 +68,8 @@ def plan_lane(track: av.AudioStream, spans: Sequence[Span], container: Container
     rates = av.Codec(encoder, "w").audio_rates or [track.codec_context.sample_rate]
     if encoder == "libopus":
         rates = [48000]  # its clock, whatever the sound's bandwidth
+    if container.opens_anywhere:  # as much AAC as every Android device must decode
+        rates, channels = [rate for rate in rates if 8000 <= rate <= 48000], min(channels, 6)
     rate_hz = min((rate for rate in rates if rate >= track.codec_context.sample_rate), default=max(rates))
     layout = (
         "stereo"
@@ -88,7 +90,8 @@ def plan_lane(track: av.AudioStream, spans: Sequence[Span], container: Container
         return replace(lane, may_copy=True, bit_rate=lower, repack_bit_rate=own)
     # Without extradata the packets are ADTS, which only a stream of its own kind takes.
     is_plain_aac = codec == "aac" and track.profile == "LC" and bool(track.codec_context.extradata)
-    return replace(lane, may_copy=encoder == "aac" and is_plain_aac and channels <= 2)
+    is_unchanged = channels <= 2 and rate_hz == track.codec_context.sample_rate
+    return replace(lane, may_copy=encoder == "aac" and is_plain_aac and is_unchanged)
 
 
 def _clips(spans: Sequence[Span], rate_hz: int) -> tuple[Clip, ...]:

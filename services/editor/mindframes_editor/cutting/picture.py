@@ -22,6 +22,7 @@ from mindframes_shared.times import format_time
 MAX_REORDER = 16  # frames; the most that H.264 and HEVC allow
 PQ, HLG = 16, 18  # transfer characteristics, ITU-T H.273
 UPRIGHT = (1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
+_TRAITS = ("width", "height", "color_range", "color_primaries", "color_trc", "colorspace")
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Scan:
     keyframes: list[int] = field(default_factory=list)  # their times
     entries: list[int] = field(default_factory=list)  # places in `times` where a copy may begin
     end: int = 0  # when the last frame ends
+    sets: set[bytes] = field(default_factory=set)  # H.264's parameter sets that come in the stream
 
 
 class Picture:
@@ -48,6 +50,8 @@ class Picture:
         self.is_interlaced = self.decoder.field_order > 1  # after "unknown" and "progressive"
         self.header = h264.Header.read(self.decoder.extradata) if self.codec == "h264" else None
         self.reorder = self.decoder.reorder_depth
+        # Decoding overwrites these, and pieces share their parameter sets only if all start from the same.
+        self.traits = {name: getattr(self.decoder, name) for name in _TRAITS}
         self._origin_s = origin_s(container)
 
     def tick(self, time_s: float) -> int:
@@ -103,17 +107,21 @@ class Picture:
     def scan(self, first: int, stop: int, progress: Progress) -> Scan:
         """Every frame from the keyframe before `first` to a few after `stop`."""
         scan, beyond = Scan(), 0
-        times, latest = scan.times, -math.inf
+        times, latest, header = scan.times, -math.inf, self.header
         frame_ticks = math.ceil(1 / self.fps / self.tick_s)
         for packet in self.packets(first):
             time = None if packet.is_discard else packet.pts
             times.append(time)
+            stands_alone = header is None
+            if header and not header.starts_with_slice(packet):
+                sets, stands_alone = header.opening(bytes(packet))
+                scan.sets.update(sets)
             if time is None:
                 continue
             if packet.is_keyframe:
                 progress(min(max(time - first, 0) / (stop - first), 1))
                 scan.keyframes.append(time)
-                if self.header is None or self.header.is_idr(bytes(packet)):
+                if stands_alone:
                     scan.entries.append(len(times) - 1)
             if time > latest:
                 latest, scan.end = time, time + (packet.duration or frame_ticks)

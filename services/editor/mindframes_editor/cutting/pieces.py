@@ -44,7 +44,7 @@ def render_pieces(
             with atomic_path(piece_path(folder, piece)) as path:
                 if piece.encoding.is_edge:
                     # In this process, because most edges take less time than ffmpeg takes to start.
-                    options = _VP9_EDGE if picture.header is None else _x264_edge_options(picture)
+                    options = _VP9_EDGE if picture.header is None else _x264_edge_options(picture, piece)
                     encode_frames(picture, piece, path, piece.encoding.encoder, options, progress)
                 else:
                     from mindframes_editor.cutting.transcode import transcode
@@ -59,10 +59,10 @@ def _return_frames_to_the_system() -> None:
         mallopt(_M_MMAP_THRESHOLD, 2**20)
 
 
-def _x264_edge_options(picture: Picture) -> dict[str, str]:
+def _x264_edge_options(picture: Picture, piece: Piece) -> dict[str, str]:
     """Settings that ask no more of a decoder than the source does, with parameter sets of their own."""
     assert picture.header is not None
-    settings = [f"sps-id={picture.header.free_id()}", "keyint=infinite", "scenecut=0"]
+    settings = [f"sps-id={piece.encoding.sets_id}", "keyint=infinite", "scenecut=0"]
     settings += {0: ["bframes=0"], 1: ["b-pyramid=none"]}.get(picture.reorder, [])
     if picture.header.length_bytes == 2:
         settings.append("slice-max-size=60000")

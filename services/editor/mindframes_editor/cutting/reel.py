@@ -1,6 +1,7 @@
 """Cutting a reel on this machine: plan, render the pieces and the audio lane side by side, join."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,8 @@ from mindframes_editor.cutting.crew import Crew
 from mindframes_editor.cutting.join import join_reel
 from mindframes_editor.cutting.pieces import render_pieces
 from mindframes_editor.cutting.plan import Plan, plan_reel
+from mindframes_editor.cutting.source_text import own_chapters, own_subtitles
+from mindframes_editor.cutting.text import Subtitles
 from mindframes_shared.cores import cores
 from mindframes_shared.files import PARTIAL_PREFIX, blamed_on
 from mindframes_shared.progress import Progress, ignore, part
@@ -24,21 +27,31 @@ def cut_reel(
     *,
     exact: bool | Sequence[bool],
     reencode: bool = False,
-    chapters: Sequence[Cue] = (),
-    subtitles: Sequence[Cue] = (),
+    title: str | None = None,
+    chapters: Sequence[Cue] | None = None,
+    subtitles: Sequence[Cue] | None = None,
     progress: Progress | None = None,
+    warn: Callable[[str], None] = lambda caveat: None,
 ) -> tuple[Span, ...]:
     """Cut `spans` into `output`, whose extension chooses the container, and return them as cut.
 
     `exact` is for all spans or for each; see `plan_reel`. Chapters and subtitles are in the source's time.
+    They and the title are by default the source's own. `warn` gets any caveats before the work begins.
     """
     progress = progress or ignore
     container = container_for(output.suffix)
     plan = plan_reel(
         source, spans, container, exact=exact, reencode=reencode, progress=part(progress, 0, 0.02)
     )
+    for caveat in plan.caveats:
+        warn(caveat)
     render_reel(
-        source, plan, output, chapters=chapters, subtitles=subtitles, progress=part(progress, 0.02, 1)
+        source,
+        plan if title is None else replace(plan, title=title),
+        output,
+        chapters=own_chapters(source) if chapters is None else chapters,
+        subtitles=own_subtitles(source, container, warn) if subtitles is None else [Subtitles(subtitles)],
+        progress=part(progress, 0.02, 1),
     )
     return plan.spans
 
@@ -49,7 +62,7 @@ def render_reel(
     output: Path,
     *,
     chapters: Sequence[Cue] = (),
-    subtitles: Sequence[Cue] = (),
+    subtitles: Sequence[Subtitles] = (),
     progress: Progress = ignore,
 ) -> None:
     """Carry out a plan with all of this machine's cores."""

@@ -7,10 +7,11 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
+from mindframes_editor.cutting.h264 import FIRST_EDGE_ID
 from mindframes_editor.cutting.picture import Scan
 
 # Raise this when the same piece would come out differently, so that cached pieces are not reused.
-PIECE_VERSION = 1
+PIECE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Encoding:
     is_edge: bool = False  # joins copied frames, so it must match them
     bakes_geometry: bool = False  # turned upright and in square pixels, where the container cannot say so
     tone_maps: bool = False
+    sets_id: int = FIRST_EDGE_ID  # of an H.264 edge's parameter sets: one that the copied frames leave free
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Piece(Frames):
         """Names the piece among all those of one source; safe as a file name."""
         how = self.encoding
         flags = "e" * how.is_edge + "g" * how.bakes_geometry + "t" * how.tone_maps
-        return f"{self.first}_{self.stop}_{how.encoder}_{flags}{PIECE_VERSION}"
+        return f"{self.first}_{self.stop}_{how.encoder}_{how.sets_id}_{flags}{PIECE_VERSION}"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
-"""Writing the reel's chapters and subtitles, as plain text."""
+"""Writing the reel's title, chapters and subtitles, as plain text."""
 
 import html
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate
 
 import av
 from av.container import OutputContainer
+from av.stream import Disposition
 
-from mindframes_editor.cutting.cues import SLIVER_S, retime
+from mindframes_editor.cutting.cues import SLIVER_S, retime, with_name
 from mindframes_shared.packets import Packet
 from mindframes_shared.timeline import Cue, Span
 
@@ -25,6 +27,20 @@ Style: Default,Arial,16,&Hffffff,&H0,2
 """
 
 
+@dataclass(frozen=True)
+class Subtitles:
+    """One track of them."""
+
+    cues: Sequence[Cue]
+    tags: Mapping[str, str] = field(default_factory=dict)  # its language and title
+    disposition: Disposition = Disposition(0)  # noqa: RUF009  # such as being the default track
+
+
+def set_title(file: OutputContainer, title: str) -> None:
+    if title.strip():
+        file.metadata["title"] = " ".join(_lines(title))
+
+
 def set_chapters(file: OutputContainer, chapters: Sequence[Cue], spans: Sequence[Span]) -> None:
     """Each chapter lasts until the next. One that starts just after a join is moved onto it."""
     joins_s = list(accumulate((span.duration_s for span in spans), initial=0.0))
@@ -32,7 +48,9 @@ def set_chapters(file: OutputContainer, chapters: Sequence[Cue], spans: Sequence
     for chapter in retime(chapters, spans):
         join_s = joins_s[bisect_right(joins_s, chapter.start_s + 0.001) - 1]
         start_s = join_s if chapter.start_s - join_s < SLIVER_S else chapter.start_s
-        titles[round(start_s * 1000)] = " ".join(_lines(chapter.text))
+        title = " ".join(_lines(chapter.text))
+        if title != next(reversed(titles.values()), None):  # else it goes on across a join
+            titles[round(start_s * 1000)] = title
     ends = [*list(titles)[1:], round(joins_s[-1] * 1000)]
     file.set_chapters(
         [
@@ -43,14 +61,20 @@ def set_chapters(file: OutputContainer, chapters: Sequence[Cue], spans: Sequence
 
 
 def subtitle_packets(
-    file: OutputContainer, codec: str, cues: Sequence[Cue]
+    file: OutputContainer, codec: str, subtitles: Subtitles, spans: Sequence[Span]
 ) -> Iterator[tuple[float, Packet]]:
-    """Add a subtitle track for cues in the reel's time, and return its packets with their times."""
+    """Add a subtitle track if any cue falls within `spans`, and return its packets with their times."""
+    if not (cues := retime(subtitles.cues, spans)):
+        return iter(())
+    if len({cue.speaker for cue in cues} - {""}) > 1:
+        cues = tuple(map(with_name, cues))
     if codec == "webvtt":
         track = file.add_mux_stream(codec, time_base=MILLISECOND)
     else:
         track = file.add_stream(codec, time_base=MILLISECOND)
         track.codec_context.subtitle_header = _ASS_HEADER  # type: ignore[union-attr]
+    track.metadata.update(subtitles.tags)
+    track.disposition = subtitles.disposition
 
     def packet_of(cue: Cue) -> Packet:
         text = "\n".join(_lines(cue.text))

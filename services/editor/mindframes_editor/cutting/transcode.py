@@ -36,8 +36,10 @@ def transcode(picture: Picture, piece: Piece, path: Path, threads: int, progress
         frames = ffmpeg_input(excerpt, threads=threads, noautorotate=None).video
         frames = frames.filter("settb", str(picture.tick_s))
         frames = frames.filter("trim", start_pts=origin, end_pts=origin + piece.stop - piece.first)
+        # Not STARTPTS, which ffmpeg takes anew where the picture changes its size.
+        frames = frames.filter("setpts", f"PTS-{origin}")
         command = ffmpeg.output(
-            restyle(frames.filter("setpts", "PTS-STARTPTS"), picture, piece.encoding, Path(folder)),
+            restyle(frames, picture, piece.encoding, Path(folder)),
             file_url(path),
             format="nut",
             vcodec=piece.encoding.encoder,

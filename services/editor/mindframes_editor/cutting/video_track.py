@@ -37,10 +37,17 @@ def video_packets(
         track.codec_context.sample_aspect_ratio = picture.aspect
     else:
         track = _add_encoded_track(file, picture, pieces[0], folder, plan.container.is_mp4)
+    frames = _Frames(picture, track, folder)
+    if copies and picture.header and plan.container.lists_sets:
+        # Some decoders take parameter sets from the header alone. All edges share one pair.
+        edge_sets = frames.sets_of(pieces[0]) if pieces else ()
+        header = picture.header.listing([*plan.parameter_sets, *edge_sets])
+        if header != picture.header:
+            track.codec_context.extradata = header.extradata()
     track.time_base = picture.tick_s
     track.codec_context.framerate = picture.fps
     reorder = max([copy.reorder for copy in copies] + [_reorder(picture, piece) for piece in pieces[:1]])
-    return _timed(_Frames(picture, track, folder), plan.stretches, reorder)
+    return _timed(frames, plan.stretches, reorder)
 
 
 def _add_encoded_track(
@@ -68,17 +75,27 @@ def _reorder(picture: Picture, piece: Piece) -> int:
 
 
 class _Frames:
-    """The packets of a stretch, with the source's display times, framed for `track`."""
+    """The packets of a stretch, with the source's display times, framed for `track`.
+
+    H.264's parameter sets are also sent at each switch, for decoders that read only a header's first pair.
+    """
 
     def __init__(self, picture: Picture, track: av.VideoStream, folder: Path) -> None:
         self.picture, self.track, self.folder = picture, track, folder
         is_h264 = track.codec_context.name == "h264"
         self.header = h264.Header.read(track.codec_context.extradata) if is_h264 else None
-        self.has_switched = False  # whether the decoder last got other parameter sets than the header's
+        self.has_switched = False  # whether the decoder last got other parameter sets than the track's first
 
     def of(self, stretch: Stretch) -> Iterator[Packet]:
         for part in stretch.parts:
             yield from self._copied(part) if isinstance(part, Copy) else self._encoded(part)
+
+    def sets_of(self, piece: Piece) -> tuple[bytes, ...]:
+        with self._open(piece) as file:
+            return _header_of(file).sets
+
+    def _open(self, piece: Piece) -> InputContainer:
+        return av.open(file_url(piece_path(self.folder, piece)), format="nut", container_options=_HEADER_ONLY)
 
     def _copied(self, copy: Copy) -> Iterator[Packet]:
         packets = self.picture.packets(copy.first)
@@ -90,9 +107,8 @@ class _Frames:
         yield from islice(packets, copy.count - 1)
 
     def _encoded(self, piece: Piece) -> Iterator[Packet]:
-        path = file_url(piece_path(self.folder, piece))
-        with av.open(path, format="nut", container_options=_HEADER_ONLY) as file:
-            own = h264.Header.read(file.streams.video[0].codec_context.extradata)
+        with self._open(piece) as file:
+            own = _header_of(file)
             is_foreign = self.header is not None and own.sets != self.header.sets
             needs_sets, self.has_switched = is_foreign or self.has_switched, is_foreign
             is_empty = True
@@ -105,6 +121,10 @@ class _Frames:
                 yield packet
         if is_empty:
             raise self.picture.damage_at(piece.first)
+
+
+def _header_of(piece: InputContainer) -> h264.Header:
+    return h264.Header.read(piece.streams.video[0].codec_context.extradata)
 
 
 def _from_first(file: InputContainer, piece: Piece, picture: Picture) -> Iterator[Packet]:

@@ -10,6 +10,7 @@ from mindframes_editor.cutting.plan import Plan, plan_reel
 from mindframes_editor.cutting.playable import make_playable
 from mindframes_editor.cutting.splice import render_lane
 from mindframes_editor.cutting.stretches import Piece
+from mindframes_editor.cutting.text import Subtitles
 from mindframes_editor.jobs import cache
 from mindframes_editor.selection.select import as_cut
 from mindframes_editor.wording import chapters_of
@@ -113,7 +114,7 @@ def _join(planned: _Planned, context: Context, progress: Progress) -> None:
         folder / LANE,
         output,
         chapters=chapters_of(selection.moments, selection.transcript),
-        subtitles=selection.transcript,
+        subtitles=[Subtitles(selection.transcript)],
         progress=progress,
     )
     sync(output)
