@@ -20,6 +20,7 @@ from mindframes_editor.exports.formats import export
 from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.wording import one_line
 from mindframes_shared.errors import InputError
+from mindframes_shared.media import probe
 from mindframes_shared.spans import merge
 from mindframes_shared.timeline import Cue, Moment, Span
 from mindframes_shared.times import parse_time_s
@@ -91,7 +92,8 @@ def test_timelines_are_right_to_the_frame_after_hours(write, highlights, name, f
     fps = Fraction(fps)
     frames = [(0, 300), (1798, 1803), (17981, 17983), (215_999, 216_500)]
     moments = tuple(Moment(float(first / fps), float(end / fps), 0.5, note=NOTE) for first, end in frames)
-    path = write(name, replace(highlights, moments=moments, fps=fps.as_integer_ratio(), duration_s=10_000))
+    long = replace(highlights, moments=moments, source=None, fps=fps.as_integer_ratio(), duration_s=10_000)
+    path = write(name, long)
     timeline = otio.adapters.read_from_file(str(path), **({"rate": float(fps)} if name == "edl" else {}))
     assert timeline.name == one_line(TITLE)
     for track in timeline.tracks:
@@ -99,7 +101,61 @@ def test_timelines_are_right_to_the_frame_after_hours(write, highlights, name, f
         assert [(r.start_time.value, r.end_time_exclusive().value) for r in ranges] == frames
         assert {r.start_time.rate for r in ranges} == {float(fps)}
         assert {clip.media_reference.target_url for clip in track} == {"file:///videos/a%20talk.mp4"}
-    assert [track.kind for track in timeline.tracks] == ["Video", "Audio"]
+    assert [track.kind for track in timeline.tracks] == ["Video", *["Audio"] * (2 if name == "edl" else 1)]
+
+
+def filmed(highlights, path, fps, options):
+    """A moment from 2 s to 3 s of a file made with `options`."""
+    inputs = f"-f lavfi -i color=s=64x36:r={fps}:d=3.1 -f lavfi -i sine=r=48000:d=3.1"
+    subprocess.run(["ffmpeg", "-v", "error", *inputs.split(), *options.split(), path], check=True)
+    media = probe(path)
+    moments = (Moment(2, 3, 0.5),)
+    return replace(highlights, moments=moments, duration_s=media.duration_s, source=path, fps=media.fps)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "fps", "start", "frame", "source_in"),
+    [
+        (".mov", "30000/1001", "14:09:42;00", 1527930, "14:09:44;00"),
+        (".mov", "30000/1001", "01:00:59;00", 109662, "01:01:01;02"),
+        (".mp4", "30000/1001", "01:00:00:00", 108000, "01:00:02:00"),
+        (".mov", "60000/1001", "00:11:00;04", 39564, "00:11:02;04"),
+        (".mkv", "24000/1001", "01:00:00:12", 86412, "01:00:02:12"),
+        (".mxf", "25", "23:59:59:00", 2159975, "00:00:01:00"),
+        (".mov", "120000/1001", "02:00:00:60", 864060, "02:00:02:30"),
+    ],
+)
+def test_timelines_count_from_the_sources_timecode(
+    write, highlights, tmp_path, suffix, fps, start, frame, source_in
+):
+    camera = filmed(highlights, tmp_path / f"camera{suffix}", fps, f"-timecode {start}")
+    for clip in otio.adapters.read_from_file(str(write("otio", camera))).find_clips():
+        assert clip.available_range().start_time.value == frame
+        assert clip.source_range.start_time.value == frame + 2 * round(Fraction(fps))
+    _, mode, _, event, *_ = write("edl", camera).read_text().splitlines()
+    assert mode == f"FCM: {'DROP' if ';' in start else 'NON-DROP'} FRAME"
+    assert event.split()[4::2] == [source_in, f"00:00:00{start[8]}00"]
+
+
+def test_a_broadcast_wav_has_a_timecode_too(write, highlights, tmp_path):
+    options = f"-write_bext 1 -metadata time_reference={36_000 * 48_000}"
+    take = filmed(highlights, tmp_path / "take.wav", 25, options)
+    assert write("edl", take).read_text().splitlines()[3].split()[4] == "10:00:02:00"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options", "tracks"),
+    [
+        (".mov", "-ac 2", "AA/V"),
+        (".mov", "-ac 1", "B"),
+        (".mov", "-an", "V"),
+        (".wav", "-ac 2", "AA"),
+        (".wav", "", "A"),
+    ],
+)
+def test_an_edl_carries_the_sound_channels(write, highlights, tmp_path, suffix, options, tracks):
+    made = filmed(highlights, tmp_path / f"take{suffix}", 25, options)
+    assert write("edl", made).read_text().splitlines()[3].split()[2] == tracks
 
 
 @pytest.mark.parametrize(
@@ -144,7 +200,7 @@ def test_youtube_chapters_follow_the_moments(write, highlights):
         "youtube", replace(highlights, moments=moments, duration_s=4000)
     ).read_text().splitlines() == [
         "0:00 Start",
-        "1:17 Moment 1: The proof",
+        "1:18 Moment 1: The proof",
         "2:00 In between",
         "1:01:40 Moment 2",
         "1:01:50 In between",

@@ -8,7 +8,7 @@ from mindframes_editor.wording import shorten
 from mindframes_shared.errors import InputError
 from mindframes_shared.spans import clip, overlapping, total_s
 from mindframes_shared.timeline import Span
-from mindframes_shared.times import format_time
+from mindframes_shared.times import format_time, whole_seconds
 
 MIN_CHAPTERS = 3
 MIN_CHAPTER_S = 10
@@ -45,9 +45,9 @@ def _starts_s(moments: tuple[Span, ...], end_s: int) -> list[int]:
             starts_s.add(time_s)
 
     for moment in moments:
-        add(min(int(moment.start_s), end_s - MIN_CHAPTER_S))
+        add(min(whole_seconds(moment.start_s), end_s - MIN_CHAPTER_S))
     for moment in moments:
-        add(max(round(moment.end_s), int(moment.start_s) + MIN_CHAPTER_S))
+        add(max(whole_seconds(moment.end_s), whole_seconds(moment.start_s) + MIN_CHAPTER_S))
     for time_s in range(end_s - MIN_CHAPTER_S, 0, -1):
         if len(starts_s) >= MIN_CHAPTERS:
             return sorted(starts_s)
