@@ -21,6 +21,7 @@ from mindframes_shared.packets import demux
 MAX_GAP_S = 10  # as in the ffmpeg program; a shorter gap is a dropout, and stays one
 MAX_BACK_S = 0.4  # more than frames are ever reordered by
 MIN_PART_S = 0.5
+OVERHANG_S = 5  # more than a part outlasts its stamps by, as its tracks lead each other
 MAX_PARTS = 250  # the script must fit in one argument of the ffmpeg program
 OPENING_BYTES = 4096
 # For reading stamps alone: without parsers, a packet is what the file holds under one stamp.
@@ -67,25 +68,21 @@ def is_transport_stream(opening: bytes) -> bool:
 
 
 def read_stamps(container: InputContainer) -> Iterator[Stamp]:
-    """In the file's order. A packet comes out only when its track's next begins, so they need sorting."""
-    waiting: list[Stamp] = []
+    """Those of the picture and sound tracks, each track's in order."""
     for packet in demux(container, *container.streams.video, *container.streams.audio):
         if (tick := packet.dts) is not None and (at_byte := packet.pos) is not None:
-            heapq.heappush(waiting, Stamp(at_byte, packet.stream_index, tick))
-            if len(waiting) > _SORTED_WITHIN:
-                yield heapq.heappop(waiting)
-    yield from sorted(waiting)
+            yield Stamp(at_byte, packet.stream_index, tick)
 
 
-def find_parts(stamps: Iterable[Stamp], size: int) -> list[range]:
-    """The bytes of each part that keeps to one clock.
+def find_parts(stamps: Iterable[Stamp], size: int) -> dict[range, float]:
+    """The bytes of each part that keeps to one clock, and the seconds from its first stamp to its last.
 
-    A run too short to be a part is a damaged stamp, a still picture, or the place where one track has
+    A run too short to be a part is damage, a still picture, or the place where one track has
     changed clocks and another has not yet.
     """
     parts: list[_Run] = []
     ticks_between: list[int] = []
-    for run in _runs(stamps, size):
+    for run in _runs(_in_file_order(_without_strays(stamps)), size):
         if _step_s(run.first.tick, run.last.tick) < MIN_PART_S:
             ticks_between.append(run.first.tick)
             continue
@@ -94,7 +91,36 @@ def find_parts(stamps: Iterable[Stamp], size: int) -> list[range]:
         else:
             parts.append(run)
         ticks_between = []
-    return [range(part.start_byte, part.stop_byte) for part in parts]
+    return {
+        range(part.start_byte, part.stop_byte): _step_s(part.first.tick, part.last.tick) for part in parts
+    }
+
+
+def _without_strays(stamps: Iterable[Stamp]) -> Iterator[Stamp]:
+    """A damaged stamp does not lie between its neighbours, although they follow each other."""
+    held: dict[int, tuple[Stamp, Stamp]] = {}
+    for after in stamps:
+        before, stamp = held.get(after.track, (after, after))
+        steps_s = _step_s(before.tick, stamp.tick), _step_s(stamp.tick, after.tick)
+        if min(steps_s) < -MAX_BACK_S and 0 <= _step_s(before.tick, after.tick) <= MAX_GAP_S:
+            stamp = before
+        elif stamp is not after:
+            yield stamp
+        held[after.track] = stamp, after
+    yield from (stamp for _, stamp in held.values())
+
+
+def _in_file_order(stamps: Iterable[Stamp]) -> Iterator[Stamp]:
+    """A stamp comes only once its track goes on. One that a long pause has held up is left out."""
+    waiting: list[Stamp] = []
+    done = 0
+    for stamp in stamps:
+        if stamp.at_byte >= done:
+            heapq.heappush(waiting, stamp)
+        if len(waiting) > _SORTED_WITHIN:
+            done = waiting[0].at_byte
+            yield heapq.heappop(waiting)
+    yield from sorted(waiting)
 
 
 def _runs(stamps: Iterable[Stamp], size: int) -> Iterator[_Run]:

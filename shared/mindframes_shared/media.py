@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -148,11 +148,13 @@ def _parts(url: str, size: int, _version: int) -> tuple[joined.Part, ...]:
     with _open(url, LOCAL_ONLY | joined.SCAN_OPTIONS) as container:
         found = joined.find_parts(joined.read_stamps(container), size)
     parts = []
-    for extent in found[: joined.MAX_PARTS + 1] if len(found) > 1 else ():
+    for extent, stamped_s in islice(found.items(), joined.MAX_PARTS + 1) if len(found) > 1 else ():
         with _open(part_url := joined.part_url(url, extent), joined.PART_OPTIONS, "mpegts") as container:
             tracks = (track for track in container.streams if track.type in ("video", "audio"))
             codecs = tuple(track.codec_context.name if track.codec_context else "" for track in tracks)
-            parts.append(joined.Part(part_url, _last_end_s(container) - origin_s(container), codecs))
+            duration_s = _last_end_s(container) - origin_s(container)
+        is_damaged = abs(duration_s - stamped_s) > joined.OVERHANG_S
+        parts.append(joined.Part(part_url, stamped_s if is_damaged else duration_s, codecs))
     return tuple(parts)
 
 

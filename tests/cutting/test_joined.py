@@ -90,6 +90,11 @@ def test_a_part_that_was_cut_off_in_a_packet(clip, tmp_path):
     assert decode(tmp_path / "reel.mp4").numbers[-180:] == list(range(180, 360))
 
 
+def test_a_picture_that_ends_long_before_its_sound_is_no_jump(clip, tmp_path):
+    part = clip(".ts", f"-vf trim=end=2 -pes_payload_size 0 {H264}")
+    assert probe(join([part, part], tmp_path / "joined.ts")).duration_s == pytest.approx(48, abs=0.1)
+
+
 def test_parts_that_cannot_play_in_a_row_are_refused(clip, tmp_path):
     first, other = parts_of(clip, "back")[0], clip(".ts", "-t 2 -c:v mpeg2video")
     with pytest.raises(InputError, match="joins recordings with different codecs"):
@@ -112,22 +117,23 @@ def steady(start_s, count):
 def test_every_jump_and_nothing_else_starts_a_part(parts):
     found = stamps(*(time_s for start, count in parts for time_s in steady(start * 100, count)))
     edges = np.cumsum([0] + [188 * count for _, count in parts]).tolist()
-    assert find_parts(found, edges[-1]) == list(map(range, edges, edges[1:]))
+    assert list(find_parts(found, edges[-1])) == list(map(range, edges, edges[1:]))
 
 
 @pytest.mark.parametrize(
     "times_s",
     [
         [*steady(0, 20), 7777, *steady(2.1, 20)],  # a damaged stamp
+        [*steady(0, 20), 7, *steady(2.1, 20)],
         [*steady(0, 20), *steady(9, 20)],  # a dropout
         [*steady(0, 20), 30, 60, *steady(90, 20)],  # slides
         steady(2**33 / 90_000 - 2, 40),
     ],
 )
 def test_what_is_no_join(times_s):
-    assert find_parts(stamps(*times_s), 10**6) == [range(10**6)]
+    assert list(find_parts(stamps(*times_s), 10**6)) == [range(10**6)]
 
 
 def test_where_the_tracks_jump_one_after_the_other_neither_part_gets_the_others_clock():
     found = stamps(*steady(0, 20), 500, 2.1, 500.2, 2.3, *steady(500.4, 20), tracks=2)
-    assert find_parts(found, 10**6) == [range(188 * 20), range(188 * 24, 10**6)]
+    assert list(find_parts(found, 10**6)) == [range(188 * 20), range(188 * 24, 10**6)]
