@@ -20,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 
 from bench.harness import table
 from mindframes.labels import AUGMENTED_SAMPLES, read_labels
-from mindframes_classifier.learning.dataset import Dataset
+from mindframes_classifier.learning.dataset import Dataset, ranked
 from mindframes_classifier.learning.metrics import estimate
+from mindframes_classifier.learning.rule import N_PRIOR, lead
 from mindframes_classifier.learning.validation import (
     MAX_FOLDS,
     QUICK_FOLDS,
@@ -37,7 +38,6 @@ from mindframes_classifier.models.inputs import (
     tangent_columns,
 )
 from mindframes_classifier.models.recipes import RECIPES, Recipe, logistic
-from mindframes_classifier.ranking import demoted
 from mindframes_ingest.formats.read import read_recording
 
 PENALTIES = (0.01, 0.03, 0.1, 1)
@@ -127,7 +127,7 @@ def predictions(dataset, estimator, folds):
         fitted = clone(estimator).fit(inputs, np.concatenate([case.labels for case in cases]))
         for index in test:
             case = dataset.cases[index]
-            found[index] = demoted(fitted.decision_function(case.inputs), case.source.viewing)[case.rows]
+            found[index] = ranked(fitted.decision_function(case.inputs), case)
     return found
 
 
@@ -167,8 +167,8 @@ def compare(labels: Path) -> str:
     rows = []
     for name, values in aucs.items():
         auc, gain = (
-            estimate(values, variances),
-            estimate(values - aucs["`artefacts`, the control"], variances, -1),
+            estimate(values, variances, n_prior=N_PRIOR),
+            lead(values, aucs["`artefacts`, the control"], variances),
         )
         over = f"{gain.mean:+.2f} ({gain.low:+.2f} to {gain.high:+.2f})" if "`artefacts`" not in name else ""
         rows.append([name, f"{auc.mean:.2f} ({auc.low:.2f} to {auc.high:.2f})", over])

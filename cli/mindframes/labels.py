@@ -12,13 +12,21 @@ import numpy as np
 
 from mindframes.listing import ALIASES, read_each
 from mindframes.scoring import read_features
-from mindframes_classifier.learning.labels import RATINGS, Labelled, lowest_interested, with_baseline
+from mindframes_classifier.learning.labels import (
+    RATINGS,
+    Feedback,
+    Labelled,
+    lowest_interested,
+    with_baseline,
+)
 from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_classifier.viewing import Viewing
+from mindframes_shared.balance import WordTrack
 from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.playback import Playback, steady_playback
+from mindframes_shared.limits import MAX_VIDEO_S
+from mindframes_shared.playback import Playback, check_event, steady_playback
 from mindframes_shared.tables import Row, read_table
-from mindframes_shared.timeline import Span
+from mindframes_shared.timeline import PlaybackEvent, Span
 
 AUGMENTED_SAMPLES = 5000
 MAX_OVERLAP = 20  # labelled seconds for each second recorded
@@ -31,7 +39,10 @@ _LABEL_REMEDY = "write 0 or 1 in every row, or 1 to 5 in every row"
 
 def add_label_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "labels", type=Path, metavar="LABELS.csv", help="recording, viewer, start_s, end_s, label (or rating)"
+        "labels",
+        type=Path,
+        metavar="LABELS.csv",
+        help="recording, viewer, start_s, end_s, label (or rating), and optionally transcript",
     )
     parser.add_argument("--augment", action="store_true", help="train classic on recombined segments too")
 
@@ -46,15 +57,17 @@ def read_labels(path: Path) -> dict[Path, Labelled]:
     rows = [row for row in read_table(path, _REQUIRED, aliases=_ALIASES) if row.text("label")]
     if not rows:
         raise InputError(f"{path.name} has no labels; add a row for each labelled interval.")
-    by_file: dict[Path, list[tuple[Row, float]]] = defaultdict(list)
-    for row, label in zip(rows, _labels(rows), strict=True):
-        by_file[row.file("recording", path.parent).resolve()].append((row, label))
+    viewers_lowest = _check_values(rows)
+    by_file: dict[Path, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_file[row.file("recording", path.parent).resolve()].append(row)
     files = sorted(by_file)
-    return dict(zip(files, read_each(files, lambda file: _labelled(file, by_file[file])), strict=True))
+    viewings = read_each(files, lambda file: _labelled(file, by_file[file], viewers_lowest, path.parent))
+    return dict(zip(files, viewings, strict=True))
 
 
-def _labels(rows: Sequence[Row]) -> list[float]:
-    """0 or 1 as they stand, or ratings against each viewer's 80th percentile."""
+def _check_values(rows: Sequence[Row]) -> dict[str, float | None] | None:
+    """For ratings, gives the 80th percentile of each viewer's; for labels of 0 and 1, None."""
     values = list(map(_value, rows))
     rated = (min(values) > 0 and max(values) > 1) or all(
         row.text("rating") == row.text("label") for row in rows
@@ -67,14 +80,7 @@ def _labels(rows: Sequence[Row]) -> list[float]:
         if named and not _viewer(row):
             raise row.error("the viewer is missing; name the viewer in every row")
         ratings[_viewer(row)].append(value)
-    if not rated:
-        return values
-    lowest = {viewer: lowest_interested(given) for viewer, given in ratings.items()}
-    thresholds = (lowest[_viewer(row)] for row in rows)
-    return [
-        math.nan if least is None else float(value >= least)
-        for value, least in zip(values, thresholds, strict=True)
-    ]
+    return {viewer: lowest_interested(given) for viewer, given in ratings.items()} if rated else None
 
 
 def _value(row: Row) -> float:
@@ -86,11 +92,15 @@ def _value(row: Row) -> float:
         raise row.error(f"the label is {row.text('label')!r}; {_LABEL_REMEDY}") from None
 
 
-def _labelled(file: Path, rows: Sequence[tuple[Row, float]]) -> Labelled:
+def _labelled(
+    file: Path, rows: Sequence[Row], viewers_lowest: dict[str, float | None] | None, folder: Path
+) -> Labelled:
     recording, features = read_features(file)
-    viewer = _viewer(rows[0][0])
+    viewer, values = _viewer(rows[0]), list(map(_value, rows))
+    lowest = lowest_interested(values) or viewers_lowest[viewer] if viewers_lowest else 1
     labels: dict[Span, float] = {}
-    for row, label in rows:
+    for row, value in zip(rows, values, strict=True):
+        label = float(value >= lowest) if lowest else math.nan
         span = Span(row.time_s("start_s"), row.time_s("end_s"))
         if not 0 <= span.start_s <= span.end_s - 1:
             raise row.error("this is no interval; start at 0 or later, and end at least a second after that")
@@ -108,14 +118,44 @@ def _labelled(file: Path, rows: Sequence[tuple[Row, float]]) -> Labelled:
     ):
         raise LimitError(f"The labels of {file.name} overlap more than {MAX_OVERLAP} deep; use fewer.")
     spans = with_baseline(list(labels), recording.duration_s)
+    # By content, so that a copy of a recording is known for the same one.
+    key = hashlib.sha256(features["band_power_uv2"].tobytes()).hexdigest()[:16]
+    events, words = steady_playback(), _words(rows, folder, recording.duration_s)
+    feedback = Feedback(key, viewer, features, events, None, simulated=recording.simulated, words=words)
     return Labelled(
-        # By content, so that a copy of a recording is known for the same one.
-        id=hashlib.sha256(features["band_power_uv2"].tobytes()).hexdigest()[:16],
+        id=key,
         viewer=viewer,
-        viewing=Viewing.of(features, Playback.of(steady_playback()), spans),
+        viewing=Viewing.of(features, Playback.of(events), spans),
         labels=np.array([labels.get(span, np.nan) for span in spans]),
         simulated=recording.simulated,
+        name=rows[0].text("recording"),
+        ratings=tuple(values) if viewers_lowest else (),
+        feedback=feedback if words else None,
     )
+
+
+def _words(rows: Sequence[Row], folder: Path, recorded_s: float) -> WordTrack | None:
+    """How the words rank each second of the recording, if its rows name a transcript."""
+    named = [row for row in rows if row.text("transcript")]
+    if not named:
+        return None
+    from mindframes_editor.selection.words import word_track
+    from mindframes_shared.subtitles import find_transcript, read_subtitles
+
+    path = named[0].file("transcript", folder)
+    offsets = [row for row in rows if row.text("offset_s")]
+    offset_s = offsets[0].time_s("offset_s") if offsets else 0.0
+    check_event(PlaybackEvent(offset_s, "play", 0))
+    for row in (*named, *offsets):
+        if (row.text("transcript") and not row.file("transcript", folder).samefile(path)) or (
+            row.text("offset_s") and row.time_s("offset_s") != offset_s
+        ):
+            raise row.error("this recording has another transcript or offset above; give it one of each")
+    cues = (read_subtitles if path.suffix.lower() in (".srt", ".vtt") else find_transcript)(path).cues
+    if not cues:
+        raise named[0].error(f"{path.name} has no words; name a subtitle file, or a video that has one")
+    track = word_track(cues, min(max(recorded_s - offset_s, *(cue.end_s for cue in cues)), MAX_VIDEO_S))
+    return [0.0] * round(offset_s) + track[max(round(-offset_s), 0) :]
 
 
 def _viewer(row: Row) -> str:

@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 
 from mindframes.labels import read_labels
-from mindframes.main import main
-from mindframes.scoring import read_features
+from mindframes.main import build_parser, main
+from mindframes.scoring import read_features, score_features
+from mindframes_classifier.learning.personal import train
+from mindframes_classifier.models.files import load_model, save_model
 from mindframes_classifier.scoring import score_viewing
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_shared.errors import InputError
 from mindframes_shared.playback import steady_playback
+from mindframes_shared.recording import Marker
 from tests.classifier.planting import simulated
 from tests.support import DATA, mindframes_json, needs_data, refusal
 
@@ -30,6 +33,8 @@ def folder(tmp_path_factory):
     for seed, name in enumerate("abcd"):
         recording = simulated(np.where(LIKED, 0.9, 0.1), seed).recording()
         write_muselsl(replace(recording, simulated=True), folder / f"{name}.csv")
+    markers = (Marker(15.0, "1"), Marker(70.0, "2"))
+    write_muselsl(replace(recording, simulated=False, markers=markers), folder / "as-real.csv")
     (folder / "labels.csv").write_text(TABLE)
     return folder
 
@@ -80,11 +85,51 @@ def test_offset_speed_and_a_log_are_one_map(run, folder):
         ("--playback log.csv --offset 3", "leave out --offset"),
         ("--playback none.csv", "none.csv: No such file"),
         ("--model artefacts", "needs training"),
+        ("--marks", "has no markers"),
         ("--model a.csv", "not a MindFrames model"),
     ],
 )
 def test_score_refuses_bad_options(run, options, reason):
     assert reason in run(f"score d.csv {options}", status=2)
+
+
+@pytest.mark.parametrize(("options", "marks_s"), [("", []), ("--marks", [5, 60]), ("--mark-labels 2", [60])])
+def test_markers_become_marks_when_asked(run, options, marks_s):
+    report = json.loads(run(f"score {options} as-real.csv --offset 10 --json"))
+    assert report["marks_s"] == pytest.approx(marks_s, abs=0.01)
+
+
+def test_a_recordings_caveats_reach_its_scores(folder):
+    recording, features = read_features(folder / "d.csv")
+    args = build_parser("score").parse_args(["score", "d.csv"])
+    scores = score_features(replace(recording, caveats=("Its clock jumps.",)), features, args, None)
+    assert scores.caveats[0] == "Its clock jumps."
+
+
+def test_a_model_of_the_simulator_refuses_to_score_a_person(run, folder):
+    save_model(train(list(read_labels(folder / "labels.csv").values())), folder / "made-up.model")
+    assert "trained on simulated EEG" in run("score as-real.csv --model made-up", status=2)
+
+
+def test_ratings_with_transcripts_judge_the_headband_and_set_a_models_balance(run, folder):
+    liked = [np.random.default_rng(seed).permutation(20) < 7 for seed in range(4)]
+    rows = ["recording,start_s,end_s,rating,transcript,offset_s"]
+    for seed, (low, high) in enumerate([(1, 5), (1, 5), (2, 4), (3, 3)]):
+        write_muselsl(
+            simulated(np.where(liked[seed], 0.9, 0.1), seed).recording(), folder / f"talk{seed}.csv"
+        )
+        rows += [
+            f"talk{seed}.csv,{20 * at},{20 * at + 20},{high if yes else low},talk.srt,5"
+            for at, yes in enumerate(liked[seed])
+        ]
+    (folder / "talks.csv").write_text("\n".join(rows))
+    (folder / "talk.srt").write_text("1\n00:00:00,000 --> 00:06:30,000\nTides follow the moon.\n")
+    text = run("evaluate talks.csv")
+    assert "held out by viewing (3)" in text
+    assert "Not counted: talk3.csv, as every rating is 3." in text
+    assert "Yes, the headband adds something" in text
+    run("train talks.csv -o talks.model")
+    assert load_model(folder / "talks.model").favours == "eeg"
 
 
 def test_a_refusal_is_one_sentence(tmp_path):

@@ -12,7 +12,7 @@ from mindframes_classifier.learning.evaluation import evaluate, held_out_aucs
 from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.metrics import auc, estimate, top_precision
 from mindframes_classifier.learning.personal import labels_needed, train, train_personal
-from mindframes_classifier.learning.validation import permutation_p, split_by
+from mindframes_classifier.learning.validation import held_out, permutation_p, split_by
 from mindframes_classifier.models.recipes import RECIPES
 from mindframes_shared import codec
 from mindframes_shared.errors import InputError
@@ -59,7 +59,7 @@ def test_a_real_effect_is_reported_with_its_plots_as_plain_data():
 
 def test_shuffled_labels_score_a_half_and_are_not_promoted():
     viewings = labelled(range(6))
-    trainings = [train_personal(shuffled(viewings, seed)) for seed in range(12)]
+    trainings = [train_personal(shuffled(viewings, seed), n_shifts=39) for seed in range(12)]
     assert np.mean([training.auc for training in trainings]) == pytest.approx(0.5, abs=0.06)
     assert not any(training.promoted for training in trainings)
     assert "no better than chance yet" in evaluate(shuffled(viewings, 0), n_shifts=19).verdict
@@ -74,7 +74,8 @@ def test_slow_waves_in_both_labels_and_eeg_do_not_pass_for_an_effect():
             for one in labelled(range(4))
         ]
         drift = replace(RECIPES["index"], inputs=lambda viewing: {"alpha_suppression": np.arange(15.0)})
-        p_value = permutation_p(Dataset.of(drift, viewings), split_by("viewing", viewings, range(4)), 39)
+        dataset, split = Dataset.of(drift, viewings), split_by("viewing", viewings, range(4))
+        p_value = permutation_p(dataset, split, 39, held_out(dataset, split.folds(4), with_drift=True))
         n_significant += p_value <= 0.05
     assert n_significant <= 4
 
@@ -94,7 +95,11 @@ def test_people_who_were_trained_on_are_not_called_unseen():
 def test_a_viewing_without_eeg_does_not_stop_the_others():
     empty = replace(feedback(5), features=feedback(5).features[:0])
     nothing = label_viewings([empty, replace(empty, id="no video either", duration_s=None)])
-    assert train_personal([*nothing, *labelled(range(3))]).model.trained_on == ("ann-0", "ann-1", "ann-2")
+    assert train_personal([*nothing, *labelled(range(3))], n_shifts=1).model.trained_on == (
+        "ann-0",
+        "ann-1",
+        "ann-2",
+    )
     assert evaluate([*nothing, *labelled(range(3))], n_shifts=1).n_units == 3
 
 
@@ -115,32 +120,32 @@ def test_what_cannot_be_judged_is_refused():
         evaluate(labelled([0]))
     with pytest.raises(InputError, match="of ann is given twice"):
         evaluate(labelled([0, 1]), test=labelled([1]))
-    assert held_out_aucs(labelled([0])) == {}
+    assert held_out_aucs(labelled([0]), RECIPES, "default")[0] == {}
 
 
 def test_a_model_that_learns_the_viewer_replaces_the_untrained_score():
-    training = train_personal(labelled(range(3), contrary=True))
+    training = train_personal(labelled(range(3), contrary=True), n_shifts=39)
     assert (training.promoted, training.auc > 0.95, training.current_auc < 0.05) == (True, True, True)
     assert "now in use" in training.message
 
 
 def test_a_model_that_only_equals_the_current_one_is_not_promoted():
-    training = train_personal(labelled(range(3)))
+    training = train_personal(labelled(range(3)), n_shifts=39)
     assert (training.promoted, training.auc > 0.95) == (False, True)
 
 
 def test_a_model_of_the_simulator_is_no_rival_on_real_viewings():
     easily_beaten = replace(train(labelled([8, 9], contrary=True)), simulated=True)
-    training = train_personal(labelled(range(3)), easily_beaten)
+    training = train_personal(labelled(range(3)), easily_beaten, n_shifts=39)
     assert (training.promoted, training.current_auc > 0.95) == (False, True)
 
 
 def test_the_current_model_is_judged_only_on_viewings_that_it_has_not_seen():
     before = labelled([0, 1])
-    current, since = train(before), labelled(range(2, 8), contrary=True)
+    current, since = train(before), labelled(range(2, 12), contrary=True)
     assert "add 2 more new viewings" in labels_needed([*before, since[0]], current)
-    training = train_personal([*before, *since], current)
-    assert (training.n_viewings, training.promoted) == (6, True)
+    training = train_personal([*before, *since], current, n_shifts=19)
+    assert (training.n_viewings, training.promoted) == (10, True)
 
 
 def test_other_viewers_help_at_first_and_are_never_judged():
@@ -149,9 +154,9 @@ def test_other_viewers_help_at_first_and_are_never_judged():
         return replace(one, labels=np.where(np.isin(np.arange(N_INTERVALS), kept), one.labels, np.nan))
 
     own = [few_labels(one) for one in labelled(range(3))]
-    training = train_personal(own, borrowed=labelled(range(3, 7), "bob"))
+    training = train_personal(own, borrowed=labelled(range(3, 7), "bob"), n_shifts=1)
     assert (training.n_viewings, len(training.model.trained_on)) == (3, 7)
-    assert training.model.linear != train_personal(own).model.linear
+    assert training.model.linear != train_personal(own, n_shifts=1).model.linear
 
 
 def test_too_few_labels_or_one_class_say_how_many_more():

@@ -47,15 +47,17 @@ def test_a_rating_off_the_scale_is_refused():
         lowest_interested([1, 7])
 
 
-def test_the_percentile_is_each_viewers_own_over_all_their_viewings():
-    dull, good, other = label_viewings(
-        [
-            replace(feedback(0), ratings=rated(1, 2, 3)),
-            replace(feedback(1), ratings=rated(3, 5, 5)),
-            replace(feedback(0), viewer="bob", ratings=rated(1, 2, 3)),
-        ]
-    )
-    assert [list(known(one).values()) for one in (dull, good, other)] == [[0, 0, 0], [0, 1, 1], [0, 0, 1]]
+def test_a_rating_counts_against_its_own_viewing_or_else_its_viewers_others():
+    given = [rated(1, 2, 3), rated(3, 5, 5), rated(2, 4, 2), rated(5), rated(2, 2)]
+    viewings = label_viewings([replace(feedback(0), ratings=ratings) for ratings in given])
+    assert [list(known(one).values()) for one in viewings] == [[0, 0, 1], [0, 1, 1], [0, 1, 0], [1], [0, 0]]
+
+
+def test_a_top_rating_without_usable_eeg_does_not_hide_the_others():
+    features = feedback(0).features.copy()
+    features["faults"][20:40] = Fault.MISSING
+    (viewing,) = label_viewings([replace(feedback(0), features=features, ratings=rated(1, 5, 3))])
+    assert known(viewing) == {0: 0, 2: 1}
 
 
 def test_keeps_drops_and_marks_are_labels_and_ratings_outrank_them():

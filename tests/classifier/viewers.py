@@ -18,7 +18,15 @@ def feedback(seed, viewer="ann", *, contrary=False):
     liked = np.random.default_rng(seed).permutation(N_INTERVALS) < 4
     features = simulated(np.where(liked != contrary, 0.8, 0.2), seed).features()
     ratings = tuple(Rating(20 * index, 20 * index + 20, 5 if yes else 2) for index, yes in enumerate(liked))
-    return Feedback(f"{viewer}-{seed}", viewer, features, steady_playback(), 20 * N_INTERVALS, ratings)
+    return Feedback(
+        f"{viewer}-{seed}",
+        viewer,
+        features,
+        steady_playback(),
+        20 * N_INTERVALS,
+        ratings,
+        name=f"talk {seed}",
+    )
 
 
 def labelled(seeds, viewer="ann", *, contrary=False):

@@ -1,6 +1,12 @@
 """Ratings, models, audiences and responses through REST. The EEG is simulated, except in the last test."""
 
 import gzip
+import io
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +14,9 @@ import pytest
 from mindframes import ApiError
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
+from mindframes_shared import codec
+from mindframes_shared.jobs.reels import ChooseMoments
+from tests.stack import until
 from tests.support import DATA, needs_data
 
 N_INTERVALS = 30
@@ -21,8 +30,9 @@ def talk_id(stack):
 
 @pytest.fixture
 def watch(stack, talk_id, tmp_path):
-    def watch(viewer, levels, seed):
-        write_muselsl(simulate_recording(np.repeat(levels, 20), seed=seed), tmp_path / "eeg.csv")
+    def watch(viewer, levels, seed, *, as_real=False):
+        recording = simulate_recording(np.repeat(levels, 20), seed=seed)
+        write_muselsl(replace(recording, simulated=not as_real), tmp_path / "eeg.csv")
         viewing = stack.client.create_viewing(talk_id, viewer)
         stack.client.upload_recording(viewing.id, tmp_path / "eeg.csv")
         return viewing
@@ -62,6 +72,70 @@ def test_a_model_that_wins_is_used_recorded_and_can_be_rolled_back(stack, watch)
     client.request("PUT", f"/viewers/{viewing.viewer_id}/model", json={"model_id": None})
     assert liked_share() == 0
     assert client.reel(reel.id).model == model.result["model"]
+
+
+def rate(stack, viewing, liked, low=1, high=5):
+    stack.client.rate(viewing.id, {20 * at: high if yes else low for at, yes in enumerate(liked)})
+
+
+def test_every_viewing_with_different_ratings_counts_and_the_others_are_named(stack, watch, talk_id):
+    viewings = [watch("sparing", levels(seed), seed) for seed in range(3)]
+    unrecorded = stack.client.create_viewing(talk_id, "sparing")
+    for seed, viewing in enumerate([*viewings, unrecorded]):
+        rate(stack, viewing, levels(seed), *((3, 3) if seed == 2 else (1, 5)))
+    with pytest.raises(
+        ApiError, match=r"1 more viewing .* “Ten minutes” \(viewing 3\), as every rating is 3"
+    ):
+        stack.client.evaluate(unrecorded.viewer_id)
+
+    rate(stack, viewings[2], levels(2), 2, 4)
+    evaluation = stack.client.evaluate(unrecorded.viewer_id).result
+    assert (evaluation["n_units"], evaluation["models"]["default"]["beats_chance"]) == (3, True)
+    assert evaluation["left_out"] == [
+        {"id": unrecorded.id, "name": "“Ten minutes” (viewing 4)", "reason": "it has no usable EEG"}
+    ]
+    assert {one["reason"] for one in evaluation["headband"]["left_out"][1:]} == {"it has no transcript"}
+
+
+def test_ratings_set_the_balance_by_themselves_for_as_long_as_they_support_it(
+    stack, watch, talk_id, tmp_path
+):
+    client, lines = stack.client, ["Tides follow the moon.", "Bees dance to point at food.", "Ice floats."]
+    cues = (f"{at}\n00:0{at}:00,000 --> 00:0{at}:55,000\n{lines[at % 3]}\n" for at in range(10))
+    (tmp_path / "talk.srt").write_text("\n".join(cues))
+    client.upload_subtitles(talk_id, tmp_path / "talk.srt")
+    viewings = [watch("balanced", levels(seed), seed) for seed in range(3)]
+    viewer_id = viewings[0].viewer_id
+
+    def catalog(sql, *values):
+        with closing(sqlite3.connect(stack.data_dir / "catalog.sqlite3", timeout=30)) as db, db:
+            return db.execute(sql, values).fetchall()
+
+    def favours():
+        """As the editor is told it."""
+        ((message,),) = catalog("SELECT message FROM jobs WHERE id = ?", client.moments(viewings[0].id).id)
+        return codec.decode(message, ChooseMoments).favours
+
+    for seed, viewing in enumerate(viewings):
+        assert favours() is None
+        rate(stack, viewing, levels(seed))
+    until(lambda: favours() == "eeg")
+    headband = client.evaluate(viewer_id).result["headband"]
+    assert (headband["favours"], headband["adds"], headband["n_viewings"]) == ("eeg", True, 3)
+    archive = zipfile.ZipFile(io.BytesIO(stack.http.get(f"/viewers/{viewer_id}/export").content))
+    assert json.loads(archive.read("viewer.json"))["favours"] == "eeg"
+
+    derived = "viewer_id = ? AND expires_at IS NOT NULL"
+    catalog(f"UPDATE jobs SET expires_at = 0 WHERE {derived}", viewer_id)
+    until(lambda: not catalog(f"SELECT 1 FROM jobs WHERE {derived}", viewer_id))
+    assert favours() == "eeg"
+
+    rate(stack, viewings[2], 1 - levels(2))
+    until(lambda: favours() is None)
+    rate(stack, viewings[2], levels(2))
+    until(lambda: favours() == "eeg")
+    watch("balanced", levels(3), 3, as_real=True)  # which ratings of the simulator say nothing about
+    until(lambda: favours() is None)
 
 
 def test_ratings_are_stored_changed_and_taken_back(stack, viewing):

@@ -187,7 +187,7 @@ def test_ratings_by_keyboard_are_blind_and_lead_to_a_verdict_and_a_model(page, s
     for viewing in viewings[1:]:
         me.patch(f"/viewings/{viewing}/ratings", json=stored)
     page.reload()
-    expect(page.locator(".aucs tbody tr")).to_have_count(4)
+    expect(page.locator(".aucs").first.locator("tbody tr")).to_have_count(4)
     button(page, "Train a new version").click()
     button(page, "Use version 1").click()
     page.get_by_label("Let other viewers' models").click()

@@ -1,11 +1,15 @@
 """`mindframes train LABELS.csv [--model NAME] [-o OUT]`"""
 
 import argparse
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from mindframes.console import Report, check_output
 from mindframes.labels import add_label_options, chosen_recipes, read_labels
+from mindframes_classifier.learning import verdicts
+from mindframes_classifier.learning.counting import left_out, naming
 from mindframes_classifier.learning.evaluation import held_out_aucs
+from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models.files import save_model
 from mindframes_classifier.models.recipes import RECIPES
@@ -26,22 +30,23 @@ def run(args: argparse.Namespace) -> Report:
     by_file = read_labels(args.labels)
     check_output(output, *by_file)
     viewings, recipes = list(by_file.values()), chosen_recipes(args)
-    model = train(viewings, recipes[args.model])
-    aucs = held_out_aucs(viewings, recipes)
+    model, absent = train(viewings, recipes[args.model]), left_out(viewings)
+    aucs, verdict = held_out_aucs(viewings, recipes, args.model)
+    verdict += f" {verdicts.SIMULATED}" * model.simulated
+    comparison = compare_with_words(viewings, model) if any(one.feedback for one in viewings) else None
+    model = replace(model, favours=comparison.favours if comparison else None)
     save_model(model, output)
 
-    lines = [f"Wrote the model {model.name} to {output}; use it with --model {output}."]
+    lines = [f"Wrote the model {model.name} to {output}, for --model {output}."]
     if aucs:
-        lines.append(
-            "AUC on held-out recordings (95% interval); `mindframes evaluate` tests it against chance:"
-        )
+        lines.append("AUC on held-out recordings (95% interval):")
         lines += [
             f"  {name:<10} {auc.mean:.2f} ({auc.low:.2f} to {auc.high:.2f})" for name, auc in aucs.items()
         ]
-    else:
-        lines.append("Nothing says yet that it works: that takes two recordings with both kinds of label.")
-    if model.simulated:
-        lines.append("Some of this EEG is simulated, so it says nothing about real accuracy.")
+    lines.append(verdict + naming(absent))
+    if comparison:
+        lines.append(comparison.answer + " The model carries that balance to `reel`." * bool(model.favours))
     models = {name: {"auc": auc.mean, "auc_low": auc.low, "auc_high": auc.high} for name, auc in aucs.items()}
     data = {"model": model.name, "output": str(output), "models": models, "simulated": model.simulated}
+    data |= {"verdict": verdict, "favours": model.favours, "left_out": list(map(asdict, absent))}
     return Report(data, "\n".join(lines))

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from mindframes_api import recipes
+from mindframes_api import balance, recipes
 from mindframes_api.catalog import search
 from mindframes_api.catalog.records import JobRecord, ViewingRecord
 from mindframes_api.provisional import announce_score
 from mindframes_api.server import Server
 from mindframes_shared import codec
 from mindframes_shared.jobs.content import CaptionReel, ImportSubtitles, Transcribe
-from mindframes_shared.jobs.learning import TrainModel
+from mindframes_shared.jobs.learning import CompareWithWords, TrainModel
 from mindframes_shared.jobs.recordings import ReadRecording, RecordLive, ScoreViewing
 from mindframes_shared.jobs.reels import MakeReel
 from mindframes_shared.timeline import Cue
@@ -26,6 +26,7 @@ def consequences(server: Server) -> dict[str, Callable[[JobRecord], None]]:
         MakeReel: _reel_made,
         CaptionReel: _reel_captioned,
         TrainModel: _model_trained,
+        CompareWithWords: balance.compared,
     }
     return {kind.__name__: partial(consequence, server) for kind, consequence in by_kind.items()}
 
@@ -35,6 +36,7 @@ def _recording_arrived(server: Server, recording: JobRecord) -> None:
     older = f"DELETE FROM jobs WHERE {recipes.RECORDINGS_OF_VIEWING} AND seq < ?"
     server.catalog.run(older, recording.viewing_id, recording.seq)
     recipes.scores(server, server.catalog.get(ViewingRecord, recording.viewing_id))
+    balance.reconsider(server, str(recording.viewer_id))
 
 
 def _transcript_arrived(server: Server, transcript: JobRecord) -> None:
@@ -43,6 +45,9 @@ def _transcript_arrived(server: Server, transcript: JobRecord) -> None:
     search.index(
         server.catalog, "transcript", video_id, None, search.in_passages(server.jobs.result(transcript))
     )
+    raters = "SELECT DISTINCT viewer_id FROM viewings JOIN ratings ON viewing_id = id WHERE video_id = ?"
+    for (viewer_id,) in server.catalog.run(raters, video_id):
+        balance.reconsider(server, viewer_id)
 
 
 def _reel_made(server: Server, reel: JobRecord) -> None:
@@ -67,3 +72,4 @@ def _model_trained(server: Server, model: JobRecord) -> None:
     server.catalog.update(model, expires_at=None, message=codec.encode(TrainModel(viewings=())))
     if server.jobs.result(model)["promoted"]:
         server.catalog.run("UPDATE viewers SET model_id = ? WHERE id = ?", model.id, model.viewer_id)
+        balance.reconsider(server, str(model.viewer_id))

@@ -24,7 +24,7 @@ def takeout_job(server: Server, viewer: ViewerRecord) -> ExportViewer:
         "WHERE viewer_id = ?",
         viewer.id,
     )
-    about |= {"model": viewer.model_id, "videos": list(map(dict, given))}
+    about |= {"model": viewer.model_id, "favours": viewer.favours, "videos": list(map(dict, given))}
     job = ExportViewer(documents={"viewer.json": _json(about)}, files={}, recordings={})
     for viewing in server.catalog.select(ViewingRecord, "viewer_id = ?", viewer.id):
         _add_viewing(server, job, viewing)

@@ -1,25 +1,32 @@
 """The classifier's long jobs. Apart from the worker, which should not load scikit-learn until it must."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
+import numpy as np
 
 from mindframes_classifier.audience.compare import Member, compare_audience
 from mindframes_classifier.events.epochs import Epochs, Event, cut_epochs, label_markers
 from mindframes_classifier.events.evaluation import evaluate_events
 from mindframes_classifier.events.models import apply_events, train_events
+from mindframes_classifier.learning.counting import real_or_all
 from mindframes_classifier.learning.evaluation import evaluate
+from mindframes_classifier.learning.headband import Comparison, compare_with_words
 from mindframes_classifier.learning.labels import Feedback, Labelled, Rating, label_viewings
-from mindframes_classifier.learning.personal import labels_needed, train_personal
+from mindframes_classifier.learning.personal import labels_needed, model_in_use, train_personal
 from mindframes_classifier.models.files import load_model, save_model
+from mindframes_classifier.models.model import Model
+from mindframes_shared.balance import WordTrack
 from mindframes_shared.errors import InputError
-from mindframes_shared.features import Features
+from mindframes_shared.features import FEATURES_DTYPE, Features
 from mindframes_shared.files import sync
 from mindframes_shared.jobs.inputs import in_recording_time, load_content, load_recording
 from mindframes_shared.jobs.learning import (
     MODEL,
     ClassifyResponses,
     CompareAudience,
+    CompareWithWords,
     EvaluateModels,
     LearningJob,
     StoredViewing,
@@ -34,8 +41,7 @@ from mindframes_shared.work.lanes import Context
 
 def train(job: TrainModel, context: Context) -> None:
     storage = context.storage
-    own, borrowed = _lessons(job, storage)
-    current = load_model(storage.job(job.model_id) / MODEL) if job.model_id else None
+    own, borrowed, current = _lessons(job, storage)
     training = train_personal(own, current, borrowed)
     save_model(training.model, path := storage.job(job.job_id) / MODEL)
     sync(path)
@@ -44,10 +50,18 @@ def train(job: TrainModel, context: Context) -> None:
 
 
 def judge(job: EvaluateModels, context: Context) -> None:
-    own, borrowed = _lessons(job, context.storage)
+    own, borrowed, current = _lessons(job, context.storage)
     if needed := labels_needed(own):
         raise InputError(needed)
-    context.storage.finish(job.job_id, evaluate(own, borrowed=borrowed))
+    evaluation = msgspec.to_builtins(evaluate(own, borrowed=borrowed, current=current))
+    context.storage.finish(job.job_id, evaluation | {"headband": _comparison(job, own, current)})
+
+
+def weigh(job: CompareWithWords, context: Context) -> None:
+    own, _, current = _lessons(job, context.storage)
+    comparison = _comparison(job, own, current)
+    # Nothing is set that the evaluation could not show.
+    context.storage.finish(job.job_id, {"favours": None if labels_needed(own) else comparison.favours})
 
 
 def compare(job: CompareAudience, context: Context) -> None:
@@ -94,13 +108,21 @@ def _epochs(
     return cut_epochs(recording, events, name=viewing.id, viewer=viewing.viewer_id)
 
 
-def _lessons(job: LearningJob, storage: Storage) -> tuple[list[Labelled], list[Labelled]]:
-    """Simulated viewings count only for a viewer who has no others, and never for anyone else."""
-    own, borrowed = _feedback(job.viewings, storage), _feedback(job.borrowed, storage)
-    real = [one for one in own if not one.simulated]
-    return label_viewings(real or own), label_viewings(
-        [one for one in borrowed if real and not one.simulated]
-    )
+def _lessons(job: LearningJob, storage: Storage) -> tuple[list[Labelled], list[Labelled], Model | None]:
+    """The viewer's own viewings, the borrowed ones, and the model in use."""
+    no_eeg = np.empty(0, FEATURES_DTYPE)
+    unrecorded = [Feedback(id_, "", no_eeg, (), None, name=name) for id_, name in job.unrecorded]
+    own = label_viewings([*_feedback(job.viewings, storage), *unrecorded])
+    current = load_model(storage.job(job.model_id) / MODEL) if job.model_id else None
+    return own, label_viewings(_feedback(job.borrowed, storage)), model_in_use(current, own)
+
+
+def _comparison(job: LearningJob, own: Sequence[Labelled], current: Model | None) -> Comparison:
+    comparison = compare_with_words(own, current)
+    # What ratings of the simulator favour must not set the balance for a person's recordings.
+    if job.has_real_eeg and any(one.simulated for one in real_or_all(own)):
+        return replace(comparison, favours=None)
+    return comparison
 
 
 def _feedback(viewings: Sequence[StoredViewing], storage: Storage) -> list[Feedback]:
@@ -117,6 +139,8 @@ def _feedback(viewings: Sequence[StoredViewing], storage: Storage) -> list[Feedb
             load_content(storage, one.tracks_id) if one.tracks_id else None,
             one.interval_s,
             summary.simulated,
+            one.name,
+            storage.result(one.words_id, WordTrack) if one.words_id else None,
         )
         for one, summary in zip(viewings, summaries, strict=True)
     ]

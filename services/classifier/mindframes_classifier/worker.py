@@ -14,6 +14,7 @@ from mindframes_shared.jobs.learning import (
     MODEL,
     ClassifyResponses,
     CompareAudience,
+    CompareWithWords,
     EvaluateModels,
     TrainModel,
 )
@@ -36,6 +37,7 @@ def lanes(_settings: Settings) -> list[Lane]:
     learning = {
         TrainModel: "train",
         EvaluateModels: "judge",
+        CompareWithWords: "weigh",
         CompareAudience: "compare",
         ClassifyResponses: "classify",
     }

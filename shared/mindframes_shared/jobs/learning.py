@@ -7,6 +7,7 @@ from mindframes_shared.timeline import Edits, PlaybackEvent
 from mindframes_shared.work.messages import Job
 
 MODEL = "model"  # in the folder of the job that trained it
+MIN_VIEWINGS = 3  # for anything that changes what a viewer gets
 
 Report = dict[str, Any]
 
@@ -23,6 +24,8 @@ class StoredViewing:
     ratings: tuple[tuple[float, float, int], ...] = ()  # start, end, 1 to 5
     edits: Edits = Edits()  # noqa: RUF009
     tracks_id: str | None = None
+    name: str = ""  # what its viewer knows it by
+    words_id: str | None = None  # the job that ranks its video's words
 
 
 class LearningJob(Job[Report], frozen=True, kw_only=True):
@@ -32,10 +35,13 @@ class LearningJob(Job[Report], frozen=True, kw_only=True):
     viewings: tuple[StoredViewing, ...]
     borrowed: tuple[StoredViewing, ...] = ()  # from other viewers who agreed to it
     model_id: str | None = None  # the one in use
+    unrecorded: tuple[tuple[str, str], ...] = ()  # the id and name of each rated viewing that has no EEG
+    has_real_eeg: bool = False  # in any of the viewer's viewings, rated or not
 
     def needs(self) -> tuple[str | None, ...]:
         viewings = (*self.viewings, *self.borrowed)
-        return self.model_id, *(job_id for one in viewings for job_id in (one.features_id, one.tracks_id))
+        inputs = ((one.features_id, one.tracks_id, one.words_id) for one in viewings)
+        return self.model_id, *(job_id for job_ids in inputs for job_id in job_ids)
 
 
 class TrainModel(LearningJob, frozen=True, kw_only=True):
@@ -44,6 +50,10 @@ class TrainModel(LearningJob, frozen=True, kw_only=True):
 
 class EvaluateModels(LearningJob, frozen=True, kw_only=True):
     pass
+
+
+class CompareWithWords(LearningJob, frozen=True, kw_only=True):
+    """The quick part of an evaluation. Its `favours` sets the viewer's balance of EEG and words."""
 
 
 class CompareAudience(LearningJob, frozen=True, kw_only=True):

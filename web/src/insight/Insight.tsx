@@ -6,14 +6,26 @@ import { href } from "../app/router";
 import { formatCount, formatPercent } from "../ui/format";
 import { Heading } from "../ui/Heading";
 import { useLoad } from "../ui/hooks";
-import { Await, Empty, Simulated } from "../ui/states";
+import { Await, Empty, Simulated, Waiting } from "../ui/states";
+import { type Comparison, Headband } from "./Headband";
+import { type Absent, LeftOut } from "./LeftOut";
 import { Models } from "./Models";
-import { AucTable, Correlation, Importance, type Judged, LearningCurve, type Plots } from "./plots";
+import {
+  AucTable,
+  BEATS_CHANCE,
+  Correlation,
+  Importance,
+  type Judged,
+  LearningCurve,
+  type Plots,
+} from "./plots";
 import { Responses } from "./Responses";
 
 interface Evaluation {
-  models: Record<string, Judged & { top_precision: number; p_value: number; beats_chance: boolean }>;
+  models: Record<string, Judged & { top_precision: number }>;
   verdict: string;
+  headband: Comparison;
+  left_out: Absent[];
   n_units: number;
   n_intervals: number;
   chance_precision: number;
@@ -28,10 +40,12 @@ const NAMES: Record<string, [string, string]> = {
   artefacts: ["Control", "Sees only blinks, muscle and amplitude"],
 };
 
+const DOING = "Testing each model on viewings that it has not seen";
+
 export function Insight() {
   const loaded = useLoad(
     (following) => ended<Report<Evaluation | null>>(`/viewers/${viewer.value.id}/evaluation`, following),
-    [],
+    [viewer.value.model_id],
   );
   return (
     <>
@@ -39,9 +53,12 @@ export function Insight() {
         title="Does this work for me?"
         about="Four dry electrodes say little about interest, and less for some people. This checks the scores against what you said yourself."
       />
-      <Await of={loaded} doing="Testing each model on viewings that it has not seen">
+      <Await of={loaded} doing={DOING}>
         {({ result, error }) =>
-          result ? (
+          // The last verdict may speak of a model that is no longer the one in use.
+          loaded.busy ? (
+            <Waiting doing={DOING} />
+          ) : result ? (
             <Verdict {...result} />
           ) : (
             <Empty icon="wave" title="It is too early to tell">
@@ -63,10 +80,10 @@ export function Insight() {
 
 function headline({ models, simulated }: Evaluation): string {
   if (simulated) return "A simulation cannot tell";
-  if (models.default?.beats_chance) return "It beats chance for you";
+  if (models.default?.beats_chance) return "A model trained on you beats chance";
   return models.index?.beats_chance
     ? "The untrained score beats chance for you"
-    : "No better than chance yet";
+    : "Your scores are no better than chance yet";
 }
 
 function Verdict(evaluation: Evaluation) {
@@ -89,8 +106,7 @@ function Verdict(evaluation: Evaluation) {
           names={NAMES}
           columns={{
             "Hits in its top fifth": (judged) => formatPercent(judged.top_precision),
-            "Beats chance": (judged) =>
-              `${judged.beats_chance ? "Yes" : "No"} (p = ${judged.p_value.toFixed(3)})`,
+            ...BEATS_CHANCE,
           }}
         />
         <small>
@@ -98,7 +114,15 @@ function Verdict(evaluation: Evaluation) {
           {formatCount(evaluation.n_units, "viewing")}, each judged by a model that had not seen it, with 95%
           intervals. Guessing hits {formatPercent(evaluation.chance_precision)} in its top fifth.
         </small>
+        <LeftOut viewings={evaluation.left_out} />
       </section>
+      <Headband
+        {...evaluation.headband}
+        left_out={evaluation.headband.left_out.filter(
+          (one) => !evaluation.left_out.some(({ id }) => id === one.id),
+        )}
+        simulated={evaluation.simulated}
+      />
       {plots.importance.length > 0 && (
         <div class="figures">
           {figures.map(([Plot, title, about]) => (

@@ -15,25 +15,27 @@ interface Model extends Report<{ message: string; auc: number; simulated: boolea
 export function Models() {
   const path = `/viewers/${viewer.value.id}`;
   const [training, changing] = [useAction(), useAction()];
-  const [message, setMessage] = useState("");
+  const [newest, setNewest] = useState<Model>();
   const models = useLoad((following) => getAll<Model>(`${path}/models`, following), []);
   const trained = models.data?.filter((model) => model.status === "done") ?? [];
 
   const train = async (following: Following) => {
-    setMessage("");
+    setNewest(undefined);
     const { id } = await post<Work>(`${path}/models`);
-    setMessage((await finished<Model>(`/models/${id}`, following)).result.message);
+    setNewest(await finished<Model>(`/models/${id}`, following));
     models.reload();
+    await loadViewers();
+  };
+  const choose = async (model_id: string | null) => {
+    await put(`${path}/model`, { model_id });
+    setNewest(undefined); // its message says what is in use
     await loadViewers();
   };
   const use = (model_id: string | null, name: string) =>
     viewer.value.model_id === model_id ? (
       <span class="grade good">In use</span>
     ) : (
-      <Button
-        label={`Use ${name}`}
-        onClick={() => changing.run(() => put(`${path}/model`, { model_id }).then(loadViewers))}
-      >
+      <Button label={`Use ${name}`} onClick={() => changing.run(() => choose(model_id))}>
         Use
       </Button>
     );
@@ -42,8 +44,8 @@ export function Models() {
     <section class="card stack">
       <h2>Your model</h2>
       <p class="muted">
-        It learns from your ratings, keeps, drops and marks, and takes over only if it clearly wins on
-        viewings that it has not seen.
+        It learns from your ratings, keeps, drops and marks, and takes over only if, on viewings that it has
+        not seen, it beats chance and is clearly ahead of what you use now.
       </p>
       <div>
         <Button kind="primary" disabled={training.busy} onClick={() => training.run(train)}>
@@ -51,14 +53,15 @@ export function Models() {
         </Button>
       </div>
       <Outcome of={training} doing="Training" />
-      <div role="status">{message && <p class="notice">{message}</p>}</div>
+      <div role="status">{newest && <p class="notice">{newest.result.message}</p>}</div>
       <ul class="ruled">
         {trained.map(({ id, created_at, result }, at) => (
           <li key={id} class="spread unwrapped">
             <div>
               <strong>Version {trained.length - at}</strong> {result.simulated && <Simulated />}
               <small>
-                {formatDate(created_at)} · ranked {formatPercent(result.auc)} right
+                {formatDate(created_at)} · ranked {formatPercent(result.auc)} right when it was trained
+                {result.simulated && " · scores only simulated recordings"}
               </small>
             </div>
             {use(id, `version ${trained.length - at}`)}

@@ -5,6 +5,7 @@ export interface Judged {
   auc: number;
   auc_low: number;
   auc_high: number;
+  beats_chance?: boolean;
 }
 
 export interface Plots {
@@ -19,15 +20,23 @@ interface IntervalsProps<T> {
   models: Record<string, T>;
   names?: Record<string, [string, string]>;
   columns?: Record<string, (judged: T) => string>;
+  kind?: string;
 }
 
+export const BEATS_CHANCE = { "Beats chance": (judged: Judged) => (judged.beats_chance ? "Yes" : "Not yet") };
+
 /** Models side by side, each with its 95% interval against guessing. */
-export function AucTable<T extends Judged>({ models, names = {}, columns = {} }: IntervalsProps<T>) {
+export function AucTable<T extends Judged>({
+  models,
+  names = {},
+  columns = {},
+  kind = "Model",
+}: IntervalsProps<T>) {
   return (
     <table class="aucs">
       <thead>
         <tr>
-          <th>Model</th>
+          <th>{kind}</th>
           <th>Ranks right (AUC); the line is guessing</th>
           {Object.keys(columns).map((title) => (
             <th key={title} class="for-wide">
@@ -50,7 +59,10 @@ export function AucTable<T extends Judged>({ models, names = {}, columns = {} }:
                     {formatPercent(judged.auc_low)} to {formatPercent(judged.auc_high)}
                   </span>
                 </span>
-                <svg class={`interval ${judged.auc_low > 0.5 ? "ahead" : ""}`} aria-hidden="true">
+                <svg
+                  class={`interval ${(judged.beats_chance ?? judged.auc_low > 0.5) ? "ahead" : ""}`}
+                  aria-hidden="true"
+                >
                   <line class="rule" x1="0" x2="100%" y1="50%" y2="50%" />
                   <line class="chance" x1="50%" x2="50%" y1="0" y2="100%" />
                   <line

@@ -1,8 +1,9 @@
 /** A recording made elsewhere, and how it lines up with the video. */
+import { useState } from "preact/hooks";
 import { upload } from "../api/files";
 import { type Following, finished, get, put } from "../api/http";
 import type { PlaybackEvent, Viewing } from "../api/types";
-import { Button, Field } from "../ui/controls";
+import { Button, Check, Field } from "../ui/controls";
 import { type Fields, Form } from "../ui/Form";
 import { parseTime } from "../ui/format";
 import { useLoad } from "../ui/hooks";
@@ -15,11 +16,13 @@ interface Props {
 
 async function lineUp(viewing: Viewing, { text, file }: Fields): Promise<void> {
   const [path, log] = [`/viewings/${viewing.id}/playback`, file("log")];
-  if (log) await upload("PUT", `${path}/file`, log);
-  else await put(path, { offset_s: parseTime(text("offset")), speed: Number(text("speed")) });
+  const marks = new URLSearchParams({ marks: `${!!text("marks")}`, mark_labels: text("labels") });
+  if (log) await upload("PUT", `${path}/file?${marks}`, log);
+  else await put(`${path}?${marks}`, { offset_s: parseTime(text("offset")), speed: Number(text("speed")) });
 }
 
-function LineUpFields({ offsetS = 0, speed = 1 }) {
+function LineUpFields({ offsetS = 0, speed = 1, marks = false }) {
+  const [withMarks, setWithMarks] = useState(marks);
   return (
     <>
       <Field
@@ -37,6 +40,20 @@ function LineUpFields({ offsetS = 0, speed = 1 }) {
       >
         <input type="file" name="log" />
       </Field>
+      <Check checked={withMarks} onChange={setWithMarks}>
+        Take the recording's markers as marks
+        <small>
+          If you pressed a marker button in your recording app at moments that you wanted to keep.
+        </small>
+      </Check>
+      {withMarks && (
+        <>
+          <input type="hidden" name="marks" value="on" />
+          <Field label="Only the markers labelled" hint="Such as 1, 2. Leave it empty for all of them.">
+            <input type="text" name="labels" />
+          </Field>
+        </>
+      )}
     </>
   );
 }
@@ -61,6 +78,9 @@ export function AddRecording({ viewing, onDone }: Props) {
   );
 }
 
+const isSteadyWithMarks = (events: PlaybackEvent[]) =>
+  events.length > 1 && events.slice(1).every(({ kind }) => kind === "mark");
+
 export function LineUp({ viewing, onDone }: Props) {
   const log = useLoad(
     () => get<{ events: (PlaybackEvent & { time_s: number })[] }>(`/viewings/${viewing.id}/playback`),
@@ -71,7 +91,11 @@ export function LineUp({ viewing, onDone }: Props) {
       {({ events }) => (
         <Form onSubmit={(fields) => lineUp(viewing, fields).then(onDone)} doing="Lining up">
           {events.length > 1 && <p class="notice">This replaces a playback log of {events.length} events.</p>}
-          <LineUpFields offsetS={events[0]?.time_s} speed={events[0]?.speed ?? 1} />
+          <LineUpFields
+            offsetS={events[0]?.time_s}
+            speed={events[0]?.speed ?? 1}
+            marks={isSteadyWithMarks(events)}
+          />
           <Button kind="primary">Line up</Button>
         </Form>
       )}

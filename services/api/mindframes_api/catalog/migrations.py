@@ -172,6 +172,18 @@ STEPS = (
         INSERT INTO passage_index (passage_index, rowid, terms) VALUES ('delete', old.seq, old.terms);
     END;
     """,
+    """
+    -- See balance.py.
+    ALTER TABLE viewers ADD COLUMN favours TEXT;
+    ALTER TABLE viewers ADD COLUMN comparison_id TEXT REFERENCES jobs (id) ON DELETE SET NULL;
+    CREATE INDEX viewers_by_comparison ON viewers (comparison_id);
+    -- These name even the viewings that they could not use.
+    CREATE TRIGGER judged_viewing_deleted AFTER DELETE ON viewings BEGIN
+        DELETE FROM jobs WHERE viewer_id = old.viewer_id AND (
+            kind IN ('EvaluateModels', 'CompareWithWords') OR (kind = 'TrainModel' AND status = 'failed')
+        );
+    END;
+    """,
 )
 
 

@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from mindframes_shared.balance import Favours
+
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
@@ -22,6 +24,8 @@ class ViewerRecord(Record):
     shares_data: bool = False
     token_hash: str | None = None
     model_id: str | None = None
+    favours: Favours = None
+    comparison_id: str | None = None  # the job behind `favours`
 
 
 @dataclass(frozen=True, kw_only=True)

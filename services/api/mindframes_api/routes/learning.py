@@ -3,14 +3,14 @@
 import math
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from mindframes_api import answers, recipes, training_data
+from mindframes_api import answers, balance, recipes, training_data
 from mindframes_api.access import Anyone, Caller, not_found
 from mindframes_api.answers import Wait
-from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
+from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord
 from mindframes_api.creation import NewThing
 from mindframes_api.job_records import Scope
 from mindframes_api.paging import Paging
@@ -21,15 +21,8 @@ from mindframes_api.schemas.viewings import Rating, Ratings, ToRate
 from mindframes_api.server import Server
 from mindframes_api.trash import empty_trash
 from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.learning import EvaluateModels, StoredViewing, TrainModel
+from mindframes_shared.jobs.learning import EvaluateModels, TrainModel
 from mindframes_shared.rating import intervals_to_rate
-
-# The newest of a viewer's own viewings, and of everyone else's, that a model learns from.
-MAX_VIEWINGS = 100
-_LABELLED = """(
-    id IN (SELECT viewing_id FROM ratings) OR id IN (SELECT viewing_id FROM edits)
-    OR id IN (SELECT viewing_id FROM playback_events WHERE kind = 'mark')
-)"""
 
 router = APIRouter(tags=["learning"])
 
@@ -72,17 +65,19 @@ async def rate_intervals(caller: Anyone, viewing_id: str, new: Ratings) -> Ratin
             if one.rating:
                 end_s = min(start_s + viewing.interval_s, duration_s)
                 catalog.run("INSERT INTO ratings VALUES (?, ?, ?, ?)", viewing.id, start_s, end_s, one.rating)
+        balance.reconsider(caller.server, viewing.viewer_id)
     return await read_ratings(caller, viewing_id)
 
 
 @router.post("/viewers/{viewer_id}/models", status_code=201)
 async def train_model(caller: Anyone, viewer_id: str, creation: NewThing) -> Model:
-    """Learn from ratings, keeps, drops and marks. The model is used only if it wins on unseen viewings."""
+    """Learn from ratings, keeps, drops and marks. The model is put to use if the evaluation says so."""
     server, viewer = caller.server, caller.viewer(viewer_id)
     if earlier := creation.earlier(JobRecord, ()):
         return _shown(server, earlier)
     with server.catalog.transaction():
-        job = TrainModel(**_lessons(server, viewer), model_id=viewer.model_id)
+        lessons = training_data.lessons(server, viewer, with_words=False)
+        job = TrainModel(**lessons, borrowed=training_data.borrowed(server, viewer))
         return _shown(server, server.jobs.submit(job, Scope(None, viewer.id), creation.id, KEEP_DERIVED_S))
 
 
@@ -103,6 +98,7 @@ async def choose_model(caller: Anyone, viewer_id: str, choice: ModelChoice) -> N
         if model.status != "done":
             raise HTTPException(409, "That model's training has not succeeded; choose another.")
     caller.server.catalog.update(viewer, model_id=choice.model_id)
+    balance.reconsider(caller.server, viewer.id)
 
 
 @router.get("/models/{model_id}")
@@ -112,28 +108,28 @@ async def read_model(caller: Anyone, model_id: str, wait_s: Wait = 0) -> Model:
 
 @router.delete("/models/{model_id}", status_code=204)
 async def delete_model(caller: Anyone, model_id: str) -> None:
-    caller.server.catalog.delete(_model(caller, model_id))
+    model = _model(caller, model_id)
+    caller.server.catalog.delete(model)
+    balance.reconsider(caller.server, str(model.viewer_id))
     await empty_trash(caller.server)
 
 
 @router.get("/viewers/{viewer_id}/evaluation")
 async def evaluate_viewer(caller: Anyone, viewer_id: str, wait_s: Wait = 30) -> Report:
-    """Does it work for this viewer? Each model on viewings that it did not see, against chance."""
+    """Does it work for this viewer? Each model on viewings that it did not see, against chance.
+
+    Its `headband` puts the default ranking beside the words alone, and has the balance that the ratings set.
+    """
     server, viewer = caller.server, caller.viewer(viewer_id)
     with server.catalog.transaction():
-        job = server.jobs.derive(EvaluateModels(**_lessons(server, viewer)), Scope(None, viewer.id))
-    return await answers.report(server, job, wait_s)
-
-
-def _lessons(server: Server, viewer: ViewerRecord) -> dict[str, Any]:
-    def labelled(whose: str) -> tuple[StoredViewing, ...]:
-        viewings = server.catalog.select(
-            ViewingRecord, f"{whose} AND {_LABELLED} ORDER BY seq DESC LIMIT ?", viewer.id, MAX_VIEWINGS
-        )
-        return tuple(filter(None, (training_data.stored(server, viewing) for viewing in reversed(viewings))))
-
-    willing = "viewer_id IN (SELECT id FROM viewers WHERE shares_data AND id != ?)"
-    return {"viewings": labelled("viewer_id = ?"), "borrowed": labelled(willing)}
+        comparison = balance.compare(server, viewer)
+        lessons = training_data.lessons(server, viewer, with_words=True)
+        job = EvaluateModels(**lessons, borrowed=training_data.borrowed(server, viewer))
+        evaluation = server.jobs.derive(job, Scope(None, viewer.id))
+    report = await answers.report(server, evaluation, wait_s)
+    if comparison and report.status == "done":  # so that the balance shown is the one in use
+        await server.jobs.wait(comparison, wait_s)
+    return report
 
 
 def _model(caller: Caller, model_id: str) -> JobRecord:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
-from mindframes_api import recipes
+from mindframes_api import balance, recipes
 from mindframes_api.access import Anyone, Caller
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import JobRecord, VideoRecord
@@ -129,12 +129,14 @@ async def replace_log(
     if mark_labels is not None:
         events = await _with_marks(caller, viewing_id, events, mark_labels)
     server, origin_unix_s = caller.server, None
-    recording = recipes.recording_of(server, caller.viewing(viewing_id).id)
+    viewing = caller.viewing(viewing_id)
+    recording = recipes.recording_of(server, viewing.id)
     if recording and recipes.is_live(recording):
         if recording.status != "done":
             raise HTTPException(409, "Until a live recording has ended, POST its events to /playback/events.")
         origin_unix_s = server.jobs.result(recording).origin_unix_s
     write_log(server.catalog, viewing_id, events, origin_unix_s)
+    balance.reconsider(server, viewing.viewer_id)
 
 
 async def _with_marks(

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.sse import ServerSentEvent
 
-from mindframes_api import answers, recipes
+from mindframes_api import answers, balance, recipes
 from mindframes_api.access import Anyone, Caller, MediaViewer, grant
 from mindframes_api.answers import Wait
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
@@ -63,7 +63,9 @@ async def read_viewing(caller: Anyone, viewing_id: str) -> Viewing:
 
 @router.delete("/viewings/{viewing_id}", status_code=204)
 async def delete_viewing(caller: Anyone, viewing_id: str) -> None:
-    caller.server.catalog.delete(caller.viewing(viewing_id))
+    viewing = caller.viewing(viewing_id)
+    caller.server.catalog.delete(viewing)
+    balance.reconsider(caller.server, viewing.viewer_id)
     await empty_trash(caller.server)
 
 
@@ -110,10 +112,11 @@ async def read_recording(caller: Anyone, viewing_id: str, wait_s: Wait = 0) -> R
 async def delete_recording(caller: Anyone, viewing_id: str) -> None:
     """With its scores and its live playback events. A live source stops. Finished reels stay."""
     catalog = caller.server.catalog
-    _recording(caller, viewing_id)
+    recording = _recording(caller, viewing_id)
     with catalog.transaction():
         catalog.run(f"DELETE FROM jobs WHERE {recipes.RECORDINGS_OF_VIEWING}", viewing_id)
         catalog.run("DELETE FROM playback_events WHERE viewing_id = ? AND live", viewing_id)
+    balance.reconsider(caller.server, str(recording.viewer_id))
     await empty_trash(caller.server)
 
 

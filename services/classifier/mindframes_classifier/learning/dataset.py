@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_classifier.drift import Drift
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.models.classic import recombine
 from mindframes_classifier.models.model import INDEX, Model, as_matrix
 from mindframes_classifier.models.recipes import Recipe
 from mindframes_classifier.ranking import demoted
+from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Columns, Floats
 
 # Other viewers' intervals together weigh no more than this many of one's own, so one's own take over in time.
@@ -27,6 +29,7 @@ class Case:
     inputs: Floats  # (n_intervals, n_columns), for all the intervals
     rows: NDArray[np.intp]
     labels: Floats
+    judged: Mask  # which of those labels may judge a ranking
     borrowed: bool
 
 
@@ -46,7 +49,9 @@ class Dataset:
         for index, (one, table) in enumerate(zip(viewings, tables, strict=True)):
             rows = np.flatnonzero(~np.isnan(one.labels))
             inputs = as_matrix(table, names, len(one.labels))
-            cases.append(Case(one, table, inputs, rows, one.labels[rows], index >= len(own)))
+            cases.append(
+                Case(one, table, inputs, rows, one.labels[rows], one.judged[rows], index >= len(own))
+            )
         return cls(recipe, names, tuple(cases))
 
     def fit(self, indices: Sequence[int]) -> Model | None:
@@ -79,7 +84,7 @@ class Dataset:
             simulated=any(source.simulated for source in sources),
         )
 
-    def predict(self, model: Model | None, index: int) -> Floats:
+    def predict(self, model: Model | None, index: int, *, with_drift: bool = False) -> Floats:
         """Rank every labelled interval of a case as a reel would. No model can only guess."""
         case = self.cases[index]
         if model is None:
@@ -87,20 +92,31 @@ class Dataset:
         inputs = case.inputs
         if model.columns != self.columns:
             inputs = as_matrix(case.columns, model.columns, len(inputs))
-        return demoted(model.log_odds(inputs), case.source.viewing)[case.rows]
+        return ranked(model.log_odds(inputs), case, with_drift=with_drift)
 
     def shifted(self, indices: Sequence[int], random: np.random.Generator) -> "Dataset":
         """Rotate these cases' labels in time: their runs stay as they are, but lose their tie to the EEG."""
         cases = list(self.cases)
         for index in indices:
-            labels = cases[index].labels
-            cases[index] = replace(cases[index], labels=np.roll(labels, random.integers(max(len(labels), 1))))
+            case, labels = cases[index], cases[index].labels.copy()
+            labels[case.judged] = np.roll(labels[case.judged], random.integers(max(case.judged.sum(), 1)))
+            cases[index] = replace(case, labels=labels)
         return replace(self, cases=tuple(cases))
+
+
+def ranked(log_odds: Floats, case: Case, *, with_drift: bool = False) -> Floats:
+    """From a model's log odds for every interval to the order of the labelled ones."""
+    viewing = case.source.viewing
+    if not with_drift:
+        log_odds = log_odds - Drift.fit(log_odds, viewing.times_s, viewing.baseline, noise=0).trend(log_odds)
+    return demoted(log_odds, viewing)[case.rows]
 
 
 def _usable_part(case: Case) -> Case:
     usable = case.source.viewing.usable[case.rows]
-    return case if usable.all() else replace(case, rows=case.rows[usable], labels=case.labels[usable])
+    if usable.all():
+        return case
+    return replace(case, rows=case.rows[usable], labels=case.labels[usable], judged=case.judged[usable])
 
 
 def _recombined(cases: Sequence[Case], interested_share: float, n_samples: int) -> tuple[Floats, Floats]:

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from mindframes_classifier.scoring import lay_out
+from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Floats, Viewing, covered_s, edges_s
+from mindframes_shared.balance import WordTrack
 from mindframes_shared.errors import InputError
 from mindframes_shared.features import Features
 from mindframes_shared.limits import MAX_VIDEO_S
@@ -39,6 +42,8 @@ class Feedback:
     content: Content | None = None
     interval_s: float = INTERVAL_S
     simulated: bool = False
+    name: str = ""  # what the viewer knows it by
+    words: WordTrack | None = None
 
 
 @dataclass(frozen=True)
@@ -50,14 +55,30 @@ class Labelled:
     viewing: Viewing
     labels: Floats  # for each interval: 1 interested, 0 not, NaN unknown
     simulated: bool = False
+    name: str = ""
+    ratings: tuple[float, ...] = ()  # as they were given
+    offered: Mask | None = None  # the labels that are keeps, drops and marks
+    feedback: Feedback | None = None  # for scoring it as a reel would
 
-    @property
+    @cached_property
+    def is_rated(self) -> bool:
+        """Whether it has both kinds of label even without those that a ranking offered."""
+        return _has_both(self.labels if self.offered is None else self.labels[~self.offered])
+
+    @cached_property
+    def judged(self) -> Mask:
+        """Keeps and drops are made on what a ranking offered, so they judge it only for want of ratings."""
+        return (
+            ~self.offered if self.is_rated and self.offered is not None else np.ones(len(self.labels), bool)
+        )
+
+    @cached_property
     def has_both(self) -> bool:
-        return bool((self.labels == 0).any() and (self.labels == 1).any())
+        return _has_both(self.labels)
 
 
 def label_viewings(feedback: Sequence[Feedback]) -> list[Labelled]:
-    """Give all of a viewer's viewings at once, as a rating counts against all of that viewer's ratings.
+    """A rating counts against the others of its viewing or, where those are alike, all of its viewer's.
 
     A rating outranks a keep, a keep a drop, and a drop a mark. An interval without usable EEG gets no label.
     """
@@ -69,7 +90,7 @@ def label_viewings(feedback: Sequence[Feedback]) -> list[Labelled]:
 
 
 def lowest_interested(ratings: Sequence[float]) -> float | None:
-    """The 80th percentile of a viewer's ratings; None if they are all alike, and so say nothing.
+    """The 80th percentile of some ratings; None if they are all alike, and so say nothing.
 
     Ties with it count, unless it is the lowest rating given: then everything would be interesting.
     """
@@ -93,7 +114,11 @@ def with_baseline(labelled: Sequence[Span], duration_s: float) -> list[Span]:
     return sorted([*labelled, *between], key=lambda span: (span.start_s, span.end_s))
 
 
-def _labelled(feedback: Feedback, lowest: float | None) -> Labelled:
+def _has_both(labels: Floats) -> bool:
+    return bool((labels == 0).any() and (labels == 1).any())
+
+
+def _labelled(feedback: Feedback, viewers_lowest: float | None) -> Labelled:
     playback = Playback.of(feedback.events)
     _, spans = lay_out(feedback.features, playback, feedback.duration_s, feedback.interval_s)
     viewing = Viewing.of(feedback.features, playback, spans, feedback.content)
@@ -101,11 +126,24 @@ def _labelled(feedback: Feedback, lowest: float | None) -> Labelled:
     marks = [Span(max(mark_s - _SAME_S, 0), max(mark_s, _SAME_S)) for mark_s in playback.marks_s]
     for label, about in ((1, marks), (0, feedback.edits.dropped), (1, feedback.edits.kept)):
         labels[_spoken_of(spans, about)] = label
-    if lowest is not None:
-        labels[_spoken_of(spans, [rating for rating in feedback.ratings if rating.value < lowest])] = 0
-        labels[_spoken_of(spans, [rating for rating in feedback.ratings if rating.value >= lowest])] = 1
+    values = np.full(len(spans), np.nan)
+    for value in RATINGS:
+        values[_spoken_of(spans, [rating for rating in feedback.ratings if rating.value == value])] = value
+    rated = viewing.usable & ~np.isnan(values)
+    if lowest := lowest_interested(values[rated].tolist()) or viewers_lowest:
+        labels[rated] = values[rated] >= lowest
     labels[~viewing.usable] = np.nan
-    return Labelled(feedback.id, feedback.viewer, viewing, labels, feedback.simulated)
+    return Labelled(
+        feedback.id,
+        feedback.viewer,
+        viewing,
+        labels,
+        feedback.simulated,
+        feedback.name,
+        ratings=tuple(rating.value for rating in feedback.ratings),
+        offered=~(rated & bool(lowest)),
+        feedback=feedback,
+    )
 
 
 def _spoken_of(intervals: Sequence[Span], spans: Sequence[Span]) -> list[int]:

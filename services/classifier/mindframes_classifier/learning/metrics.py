@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from mindframes_classifier.viewing import Floats
 
@@ -44,11 +44,29 @@ def top_precision(labels: Floats, scores: Floats) -> float:
     return float((labels[above].sum() + (n_top - above.sum()) * labels[scores == last].mean()) / n_top)
 
 
-def estimate(values: Floats, chance_variances: Floats, lowest: float = 0) -> Estimate:
-    """Student's interval over people or viewings, within `lowest` to 1. One alone could be anything."""
+def estimate(values: Floats, chance_variances: Floats, lowest: float = 0, n_prior: int = 0) -> Estimate:
+    """Student's interval over people or viewings, within `lowest` to 1. One alone could be anything.
+
+    Their variance is pooled with that of chance, which counts as `n_prior` degrees of freedom.
+    """
     mean = float(values.mean())
     if len(values) < 2:
         return Estimate(mean, lowest, 1.0)
-    variance = max(values.var(ddof=1), MIN_SPREAD_SHARE**2 * chance_variances.mean())
-    margin = float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance / len(values)))
+    error, freedom = _standard_error(values, chance_variances, n_prior)
+    margin = float(stdtrit(freedom, 0.975) * error)
     return Estimate(mean, max(mean - margin, lowest), min(mean + margin, 1.0))
+
+
+def student_p(values: Floats, chance_variances: Floats, n_prior: int = 0) -> float:
+    """Under 0.05 exactly when the interval of `estimate` is above 0."""
+    if len(values) < 2:
+        return 1.0
+    error, freedom = _standard_error(values, chance_variances, n_prior)
+    return min(2 * float(stdtr(freedom, -values.mean() / error)), 1.0)
+
+
+def _standard_error(values: Floats, chance_variances: Floats, n_prior: int) -> tuple[float, int]:
+    """With its degrees of freedom."""
+    freedom, by_chance = len(values) - 1 + n_prior, chance_variances.mean()
+    pooled = (len(values) * values.var() + n_prior * by_chance) / freedom
+    return float(np.sqrt(max(pooled, MIN_SPREAD_SHARE**2 * by_chance) / len(values))), freedom

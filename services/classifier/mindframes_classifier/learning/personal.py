@@ -1,29 +1,23 @@
-"""Training a viewer's own model, and deciding whether it should replace the one in use."""
+"""Training a viewer's own model, and saying whether it should replace the one in use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from mindframes_classifier.learning import verdicts
+from mindframes_classifier.learning.counting import left_out, naming, real_or_all, to_borrow
 from mindframes_classifier.learning.dataset import Dataset
-from mindframes_classifier.learning.evaluation import SIGNIFICANCE
 from mindframes_classifier.learning.labels import Labelled
-from mindframes_classifier.learning.metrics import Estimate, estimate
-from mindframes_classifier.learning.validation import (
-    MAX_FOLDS,
-    by_group,
-    chance_variances,
-    held_out,
-    permutation_p,
-    split_by,
-)
-from mindframes_classifier.models.model import INDEX, Model
+from mindframes_classifier.learning.metrics import Estimate
+from mindframes_classifier.learning.rule import N_SHIFTS, Decision, Standing, against_chance, decide, is_new
+from mindframes_classifier.learning.validation import MAX_FOLDS, Split, Unit, held_out, split_by
+from mindframes_classifier.models.model import Model
 from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_shared.errors import InputError
+from mindframes_shared.jobs.learning import MIN_VIEWINGS
 
 MIN_PER_CLASS = 5
-MIN_VIEWINGS = 3  # with both kinds of label, and new to the model in use
-N_SHIFTS = 59  # enough to tell a p of 0.05
 
 
 @dataclass(frozen=True)
@@ -32,70 +26,79 @@ class Training:
     promoted: bool
     message: str
     n_viewings: int  # that the comparison is on
-    auc: float  # of the new model, each viewing held out in turn
-    current_auc: float
-    gain: Estimate
+    auc: float | None  # of the new model, each viewing held out in turn
+    current_auc: float | None
+    gain: Estimate | None
+    beats_chance: bool
+
+
+def model_in_use(current: Model | None, viewings: Sequence[Labelled]) -> Model | None:
+    """`current`, if it is what scores these viewings."""
+    simulated = any(one.simulated for one in real_or_all(viewings))
+    return current if current and current.may_score(simulated=simulated) else None
 
 
 def labels_needed(viewings: Sequence[Labelled], current: Model | None = None) -> str | None:
     """What a viewer has still to label before a personal model can be trained and judged; None if nothing."""
-    wants = _scarce_labels(viewings)
-    n_missing = MIN_VIEWINGS - sum(one.has_both for one in viewings if _is_new(one, current))
+    counted = real_or_all(viewings)
+    wants = _scarce_labels(counted)
+    n_missing = MIN_VIEWINGS - sum(one.has_both for one in counted if is_new(one, current))
     if n_missing > 0:
         new = " new" if current and current.trained_on else ""
-        wants.append(f"{_more(n_missing, f'{new} viewing')} with both high and low ratings")
-    return _too_few(wants)
+        wants.append(f"{_more(n_missing, f'{new} viewing')} with ratings that differ")
+    return _too_few(wants, viewings) if wants else None
 
 
 def train(viewings: Sequence[Labelled], recipe: Recipe = RECIPES["default"]) -> Model:
     """Fit to every label, with no judgement of the result."""
-    return _final_model(Dataset.of(recipe, viewings))
+    return _final_model(Dataset.of(recipe, real_or_all(viewings)), viewings)
 
 
 def train_personal(
-    viewings: Sequence[Labelled], current: Model | None = None, borrowed: Sequence[Labelled] = ()
+    viewings: Sequence[Labelled],
+    current: Model | None = None,
+    borrowed: Sequence[Labelled] = (),
+    n_shifts: int = N_SHIFTS,
 ) -> Training:
     """Fit to one viewer's viewings, starting from the `borrowed` ones of other viewers who agreed to it.
 
-    The new model is promoted only if, on viewings that neither model was trained on, the 95% interval of its
-    gain is above 0 and it beats labels rotated in time. Without a `current` model, its rival is `index`.
+    It is promoted exactly when `evaluate`, given the same, says that it should be.
     """
-    if current and current.simulated and not any(one.simulated for one in viewings):
-        current = None  # real EEG is never scored by it, so beating it would prove nothing
+    current = model_in_use(current, viewings)
     if needed := labels_needed(viewings, current):
         raise InputError(needed)
-    current = current or INDEX
-    unseen = [index for index, one in enumerate(viewings) if _is_new(one, current)]
-    split = split_by("viewing", [*viewings, *borrowed], unseen)
-    dataset = Dataset.of(RECIPES["default"], viewings, borrowed)
-    aucs = by_group(dataset, split, held_out(dataset, split.folds(MAX_FOLDS)))
-
-    rival = dataset if current.recipe == "default" else Dataset.of(RECIPES[current.recipe], viewings)
-    current_aucs = by_group(rival, split, {index: rival.predict(current, index) for index in unseen})
-    gain = estimate(aucs - current_aucs, chance_variances(dataset, split), -1)
-    promoted = gain.low > 0 and permutation_p(dataset, split, N_SHIFTS) <= SIGNIFICANCE
-
-    model = _final_model(dataset)
-    outcome = "so it is now in use" if promoted else "which is no clear win, so nothing changes"
-    message = (
-        f"On {len(aucs)} viewings that it had not seen, the new model put an interval you liked above "
-        f"one you did not {aucs.mean():.0%} of the time, against {current_aucs.mean():.0%} for the one "
-        f"before, {outcome}."
-    )
-    if model.simulated:
-        message += " Some of the EEG is simulated, so this says nothing about real accuracy."
-    return Training(model, promoted, message, len(aucs), float(aucs.mean()), float(current_aucs.mean()), gain)
+    own = real_or_all(viewings)
+    borrowed = to_borrow(borrowed, own)
+    split = split_by("viewing", [*own, *borrowed], range(len(own)))
+    dataset = Dataset.of(RECIPES["default"], own, borrowed)
+    standing, decision, verdict = judge(dataset, split, "viewing", current, "it is now in use", n_shifts)
+    model = _final_model(dataset, viewings)
+    figures = decision.n_units, decision.auc, decision.current_auc, decision.gain
+    message = verdict + f" {verdicts.SIMULATED}" * model.simulated
+    return Training(model, decision.promote, message, *figures, standing.beats_chance)
 
 
-def _final_model(dataset: Dataset) -> Model:
-    needed = _too_few(_scarce_labels([case.source for case in dataset.cases]))
-    if needed or (model := dataset.final_model()) is None:
-        raise InputError(needed)
+def judge(
+    dataset: Dataset,
+    split: Split,
+    unit: Unit,
+    current: Model | None = None,
+    outcome: str = verdicts.WORTH_USING,
+    n_shifts: int = N_SHIFTS,
+) -> tuple[Standing, Decision, str]:
+    """What `evaluate` would say of this one model, without the work of judging the others."""
+    predictions = held_out(dataset, split.folds(MAX_FOLDS))
+    standing = against_chance(dataset, split, predictions, n_shifts)
+    decision = decide(dataset, split, predictions, standing, current)
+    on_use = verdicts.on_use(standing, decision, replacing=current is not None, outcome=outcome)
+    return standing, decision, f"{verdicts.on_chance(standing, unit)} {on_use}"
+
+
+def _final_model(dataset: Dataset, given: Sequence[Labelled]) -> Model:
+    wants = _scarce_labels([case.source for case in dataset.cases])
+    if wants or (model := dataset.final_model()) is None:
+        raise InputError(_too_few(wants, given))
     return model
-
-
-def _is_new(viewing: Labelled, model: Model | None) -> bool:
-    return model is None or viewing.id not in model.trained_on
 
 
 def _scarce_labels(viewings: Sequence[Labelled]) -> list[str]:
@@ -111,5 +114,5 @@ def _more(count: int, noun: str) -> str:
     return f"{count} more{noun}{'s' if count > 1 else ''}"
 
 
-def _too_few(wants: Sequence[str]) -> str | None:
-    return f"There are too few labels to learn from; add {' and '.join(wants)}." if wants else None
+def _too_few(wants: Sequence[str], viewings: Sequence[Labelled]) -> str:
+    return f"There are too few labels to learn from; add {' and '.join(wants)}.{naming(left_out(viewings))}"

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from mindframes_classifier.learning.dataset import Dataset
+from mindframes_classifier.learning.dataset import Case, Dataset
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.learning.metrics import auc, chance_variance
 from mindframes_classifier.viewing import Floats
@@ -60,11 +60,17 @@ def split_by(
     return Split(kept, tuple(index for index in range(len(viewings)) if index not in held), rotate)
 
 
-def held_out(dataset: Dataset, folds: Iterable[tuple[list[int], list[int]]]) -> dict[int, Floats]:
+def unit_for(viewings: Sequence[Labelled]) -> Unit:
+    return "person" if len({one.viewer for one in viewings if one.has_both}) > 1 else "viewing"
+
+
+def held_out(
+    dataset: Dataset, folds: Iterable[tuple[list[int], list[int]]], *, with_drift: bool = False
+) -> dict[int, Floats]:
     predictions: dict[int, Floats] = {}
     for train, test in folds:
         model = dataset.fit(train)
-        predictions |= {index: dataset.predict(model, index) for index in test}
+        predictions |= {index: dataset.predict(model, index, with_drift=with_drift) for index in test}
     return predictions
 
 
@@ -76,7 +82,7 @@ def by_group(
 ) -> Floats:
     """A figure within each recording, averaged over each person's recordings."""
     figures = (
-        [metric(dataset.cases[i].labels, predictions[i]) for i in group if dataset.cases[i].source.has_both]
+        [metric(case.labels[case.judged], predictions[i][case.judged]) for i, case in _judged(dataset, group)]
         for group in split.judged
     )
     return np.array([sum(group) / len(group) for group in figures])
@@ -85,30 +91,37 @@ def by_group(
 def chance_variances(dataset: Dataset, split: Split) -> Floats:
     """Of each group's mean AUC, for scores drawn at random."""
     variances = (
-        [chance_variance(dataset.cases[i].labels) for i in group if dataset.cases[i].source.has_both]
+        [chance_variance(case.labels[case.judged]) for _, case in _judged(dataset, group)]
         for group in split.judged
     )
     return np.array([sum(group) / len(group) ** 2 for group in variances])
 
 
-def permutation_p(dataset: Dataset, split: Split, n_shifts: int) -> float:
-    """How often labels rotated in time give as high a held-out AUC as the true ones.
+def permutation_p(dataset: Dataset, split: Split, n_shifts: int, predictions: Mapping[int, Floats]) -> float:
+    """How often labels rotated in time give as high a held-out AUC as the true ones' `predictions`.
 
     The model is fitted again each time: folds share their training data, so reusing the true fits would
-    understate chance. A hopeless model stops early, by the sequential rule of Besag and Clifford (1991).
+    understate chance. For speed, those fits, the true one among them, have fewer folds and no augmentation,
+    and keep their drift. A hopeless model stops early, by the sequential rule of Besag and Clifford (1991).
     """
-    folds = split.folds(QUICK_FOLDS)
+    dataset, folds = replace(dataset, recipe=replace(dataset.recipe, augment_to=0)), split.folds(QUICK_FOLDS)
     judged = [index for group in split.judged for index in group]
     # Unless the judged labels are trained on, shifting them changes no prediction.
     refit = split.rotate and dataset.recipe.estimator is not None
-    predictions = held_out(dataset, folds)
-    observed = by_group(dataset, split, predictions).mean()
+
+    def mean_auc(data: Dataset) -> float:
+        ranked = held_out(data, folds, with_drift=True) if refit else predictions
+        return float(by_group(data, split, ranked).mean())
+
+    observed = mean_auc(dataset)
     random = np.random.default_rng(0)
     n_exceeding = 0
     for n_tried in range(1, n_shifts + 1):
-        shifted = dataset.shifted(judged, random)
-        by_chance = by_group(shifted, split, held_out(shifted, folds) if refit else predictions).mean()
-        n_exceeding += bool(by_chance >= observed - 1e-9)
+        n_exceeding += mean_auc(dataset.shifted(judged, random)) >= observed - 1e-9
         if n_exceeding == ENOUGH_EXCEEDANCES:
             return n_exceeding / n_tried
     return (n_exceeding + 1) / (n_shifts + 1)
+
+
+def _judged(dataset: Dataset, group: Iterable[int]) -> list[tuple[int, Case]]:
+    return [(index, dataset.cases[index]) for index in group if dataset.cases[index].source.has_both]

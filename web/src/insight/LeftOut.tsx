@@ -1,0 +1,21 @@
+/** The viewings that a judgement could not use, each with the reason and a way to its ratings. */
+import { href } from "../app/router";
+
+export interface Absent {
+  id: string;
+  name: string;
+  reason: string;
+}
+
+export function LeftOut({ viewings }: { viewings: Absent[] }) {
+  if (!viewings.length) return null;
+  return (
+    <ul class="notice" aria-label="Viewings that do not count">
+      {viewings.map(({ id, name, reason }) => (
+        <li key={id}>
+          <a href={href({ viewing: id, step: "rate" })}>{name}</a> does not count, as {reason}.
+        </li>
+      ))}
+    </ul>
+  );
+}
