@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from mindframes.console import progress_bar
-from mindframes_ingest.formats.stored import find_electrodes
+from mindframes_ingest.formats.channels import find_electrodes
 from mindframes_shared.cores import cores
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.playback import steady_playback
 from mindframes_shared.playback_log import read_playback_log
+from mindframes_shared.recording_names import split_part
 from mindframes_shared.tables import Row, decode, find_layout, read_table
 from mindframes_shared.timeline import PlaybackEvent
 
@@ -37,7 +38,7 @@ class Listed:
 
     @property
     def files(self) -> tuple[Path | None, ...]:
-        return self.path, self.playback_file, self.events_file
+        return split_part(self.path)[0], self.playback_file, self.events_file
 
 
 def list_recordings(paths: Sequence[Path]) -> list[Listed]:
@@ -58,11 +59,13 @@ def read_each(listed: Sequence[Item], read: Callable[[Item], T]) -> list[T]:
 
 
 def _is_list(path: Path) -> bool:
+    if path.is_dir() or split_part(path)[1]:
+        return False
     names = {"recording", *ALIASES["recording"]}
     with path.open("rb") as file:
         head = decode(file.read(2**13))
     # A recording may have a title such as "File,talk.mp4" above its header.
-    is_recording = find_layout(head, lambda header: len(find_electrodes(header)) > 1)
+    is_recording = find_layout(head, lambda row: len(find_electrodes([c for c in row if "." not in c])) > 1)
     return not is_recording and bool(find_layout(head, lambda header: not names.isdisjoint(header)))
 
 

@@ -9,6 +9,7 @@ from mindframes_shared.playback import check_event
 from mindframes_shared.tables import Row, read_table
 from mindframes_shared.timeline import PlaybackEvent
 
+BIDS_PREFIX = "playback/"  # of the player's rows among the other events of an export
 _KINDS: dict[str, Literal["play", "pause", "seek", "speed", "mark"]] = {
     "play": "play",
     "playing": "play",
@@ -28,8 +29,17 @@ _KINDS: dict[str, Literal["play", "pause", "seek", "speed", "mark"]] = {
     "mark": "mark",
 }
 _ALIASES = {
-    "time_s": ("recording_s", "recording_time_s", "recording_time", "eeg_s", "time", "timestamp", "t"),
-    "kind": ("event", "action", "type"),
+    "time_s": (
+        "recording_s",
+        "recording_time_s",
+        "recording_time",
+        "eeg_s",
+        "time",
+        "timestamp",
+        "t",
+        "onset",
+    ),
+    "kind": ("event", "action", "type", "trial_type"),
     "video_s": (
         "video_time_s",
         "video_time",
@@ -45,18 +55,20 @@ _ALIASES = {
 
 def read_playback_log(path: Path, name: str | None = None) -> tuple[PlaybackEvent, ...]:
     """Read a table of `time_s`, `kind`, `video_s` and, optionally, `speed`. Messages call it `name`."""
-    events = tuple(map(_read_event, read_table(path, ("time_s", "kind", "video_s"), name, _ALIASES)))
+    rows = read_table(path, ("time_s", "kind", "video_s"), name, _ALIASES)
+    exported = [row for row in rows if row.text("kind").startswith(BIDS_PREFIX)]
+    events = tuple(map(_read_event, exported or rows))
     if not any(event.kind == "play" for event in events):
         raise InputError(f"{name or path.name} has no play event; add one for when the video began.")
     return events
 
 
 def _read_event(row: Row) -> PlaybackEvent:
-    kind = _KINDS.get(row.text("kind").lower())
+    kind = _KINDS.get(row.text("kind").lower().removeprefix(BIDS_PREFIX))
     if kind is None:
         raise row.error(f"{row.text('kind')!r} is not an event; write play, pause, seek, speed or mark")
     speed = None
-    if kind == "speed" or (kind != "mark" and row.text("speed")):
+    if kind == "speed" or (kind != "mark" and row.text("speed") not in ("", "n/a")):
         speed = replace(row, cells={"speed": row.text("speed").rstrip("xX")}).number("speed")
     if kind == "pause" and speed == 0:  # as some players report a pause
         speed = None

@@ -1,15 +1,18 @@
-"""CSV as people save it: any common separator, decimal commas, a BOM, any case, titles and blank rows."""
+"""CSV as people save it: any separator, encoding or case, decimal commas, titles and blank rows."""
 
 import csv
 import io
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from mindframes_shared.errors import InputError, LimitError
+from mindframes_shared.recording_names import split_part
+from mindframes_shared.text import decode_text
 from mindframes_shared.times import parse_time_s
 
 Aliases = Mapping[str, Sequence[str]]  # the other names that a column may have
@@ -61,9 +64,13 @@ class Row:
             raise self.error(str(error).rstrip(".")) from None
 
     def file(self, column: str, folder: Path) -> Path:
-        """The file that a cell names, from the table's `folder`, as written on any system."""
+        """The file that a cell names, from the table's `folder`, as written on any system.
+
+        A recording may also be a folder, or a part of a file.
+        """
         path = folder / self.text(column).replace("\\", "/")
-        if not path.is_file():
+        is_recording = column == "recording" and self.text(column)
+        if not (split_part(path)[0].exists() if is_recording else path.is_file()):
             raise self.error(
                 f"there is no file {self.text(column)!r}; give its path from this table's folder"
             )
@@ -96,7 +103,7 @@ def read_table(
     if layout is None:
         raise InputError(
             f"{name} has no header row with the columns {', '.join(required)}; "
-            "name them above the data and save it as CSV in UTF-8."
+            "name them above the data and save it as CSV."
         )
     try:
         return list(_rows(text, layout, _places(layout.names, aliases), name))
@@ -126,7 +133,11 @@ def _rows(text: str, layout: Layout, places: Mapping[str, int], name: str) -> It
 
 
 def decode(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace")
+    """Importing the detector takes a tenth of `reel`'s time, so text that is plainly UTF-8 goes round it."""
+    if b"\0" not in data[:2]:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    return decode_text(data)
 
 
 def column_name(cell: str) -> str:

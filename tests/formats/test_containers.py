@@ -1,7 +1,6 @@
 """Made-up EDF, BDF, FIF and XDF files, archives, and the limits."""
 
 import gzip
-import io
 import zipfile
 
 import edfio
@@ -9,11 +8,13 @@ import mne
 import numpy as np
 import pytest
 
+from mindframes.listing import list_recordings
 from mindframes_ingest.formats import stored
 from mindframes_ingest.formats.read import read_recording
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.recording import ELECTRODES
-from tests.formats.made_up import HEADER, STEP_UV, counts, joined, read, text_of, xdf
+from tests.formats.made_up import HEADER, STEP_UV, counts, joined, markers, read, text_of, xdf, zipped
+from tests.support import mindframes_json
 
 VALUES_UV = counts() * STEP_UV
 CSV = text_of(VALUES_UV).encode()
@@ -27,18 +28,6 @@ def edf(bdf=False, unit="uV", gain=1.0):
         for name, values in reversed(list(zip(ELECTRODES, VALUES_UV, strict=True)))
     ]
     return file(signals, annotations=[edfio.EdfAnnotation(1.5, None, "go")]).to_bytes()
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def markers(recording):
-    return [(round(marker.time_s, 3), marker.label) for marker in recording.markers]
 
 
 @pytest.mark.parametrize("options", [{}, {"bdf": True}, {"unit": "mV", "gain": 1e-3}])
@@ -88,6 +77,92 @@ def test_xdf_markers_from_another_computer_are_brought_to_the_eegs_clock(tmp_pat
 def test_xdf_joins_the_streams_of_a_headband_that_reconnected(tmp_path):
     streams = [("EEG", ELECTRODES, TIMES_S + later_s, VALUES_UV.T, 0) for later_s in (30, 0, 0.001)]
     assert [round(segment.start_s, 3) for segment in read(tmp_path, xdf(*streams)).segments] == [0, 30]
+
+
+OTHER_UV = counts(seed=1) * STEP_UV
+
+
+@pytest.mark.parametrize(
+    ("ann", "ben", "shown", "answer"),
+    [
+        ({"source_id": "Muse00:55:AA"}, {"source_id": "Muse00:55:BB"}, "Muse00:55:AA, Muse00:55:BB", "55bb"),
+        ({"source_id": "Muse10"}, {"source_id": "Muse1"}, "Muse10, Muse1", "Muse1"),
+        (
+            {"source_id": "LSLBridge", "name": "Muse-AAAA (00:AA) EEG"},
+            {"source_id": "LSLBridge", "name": "Muse-BBBB (00:BB) EEG"},
+            "recording#Muse-AAAA",
+            "Muse-BBBB",
+        ),
+        ({}, {}, "stream-1, stream-2", "stream-2"),
+    ],
+    ids=["muselsl", "one id begins the other", "BlueMuse", "nothing differs"],
+)
+def test_xdf_with_two_people_asks_which(ann, ben, shown, answer, tmp_path):
+    content = xdf(
+        ("EEG", ELECTRODES, TIMES_S, VALUES_UV.T, 0, ann), ("EEG", ELECTRODES, TIMES_S, OTHER_UV.T, 0, ben)
+    )
+    for part in ("", "#nobody"):
+        with pytest.raises(InputError, match=f"holds 2 headbands.*{shown}"):
+            read(tmp_path, content, part)
+    np.testing.assert_allclose(joined(read(tmp_path, content, f"#{answer}")), OTHER_UV)
+    uploaded = read_recording(tmp_path / "recording", f"talk.xdf#{answer}")
+    np.testing.assert_allclose(joined(uploaded), OTHER_UV)
+    with pytest.raises(InputError, match="holds 2 headbands"):
+        read_recording(tmp_path / "recording", f"talk #{answer}.xdf")
+
+
+def test_xdf_neither_joins_two_people_who_took_turns_nor_mixes_their_motion(tmp_path):
+    streams = []
+    for name, later_s, turning_dps in (("Muse1", 0, 1), ("Muse2", 30, 2)):
+        streams += [
+            ("EEG", ELECTRODES, TIMES_S + later_s, VALUES_UV.T, 0, {"source_id": f"{name}_eeg"}),
+            (
+                "ACC_GYRO",
+                "abcdef",
+                TIMES_S[::5] + later_s,
+                np.full((410, 6), turning_dps),
+                0,
+                {"source_id": f"{name}_accgyro"},
+            ),
+        ]
+    recording = read(tmp_path, xdf(*streams), "#Muse2")
+    assert recording.duration_s == pytest.approx(8)
+    assert np.unique(recording.motion.rotation_dps).tolist() == [2]
+
+
+def test_someone_who_is_not_in_the_file_is_not_replaced_by_who_is(tmp_path):
+    for content in (xdf(("EEG", ELECTRODES, TIMES_S, VALUES_UV.T, 0, {"source_id": "Muse1"})), CSV):
+        with pytest.raises(InputError, match="nothing called Muse2"):
+            read(tmp_path, content, "#Muse2")
+
+
+def test_a_part_is_chosen_in_a_zip_a_list_and_a_command(tmp_path):
+    people = [
+        ("EEG", ELECTRODES, TIMES_S[:n], VALUES_UV.T[:n], 0, {"source_id": f"M{n}"}) for n in (1024, 2048)
+    ]
+    (tmp_path / "a.zip").write_bytes(zipped({"monday.xdf": xdf(*people), "tuesday.csv": CSV}))
+    (tmp_path / "list.csv").write_text("recording,playback\na.zip#monday#M1024,\n", "utf-16")
+    (listed,) = list_recordings([tmp_path / "list.csv"])
+    assert listed.files[0] == tmp_path / "a.zip"
+    assert mindframes_json("inspect", listed.path)["samples"] == 1024
+    with pytest.raises(InputError, match=r"as in a\.zip#monday#M1024"):
+        read_recording(tmp_path / "a.zip#monday")
+
+
+@pytest.mark.parametrize("shift_s", [-1.5e9, 40, 1.5e9])
+def test_xdf_markers_on_an_unrelated_clock_are_placed_by_the_order_of_the_file(shift_s, tmp_path):
+    eeg = ("EEG", ELECTRODES, TIMES_S, VALUES_UV.T, 0)
+    stimuli = ("Markers", [], [102.1, 105.4], ["a", "b"], 0, {"shift_s": shift_s})
+    recording = read(tmp_path, xdf(eeg, stimuli, chunk_s=0.5))
+    assert [marker.time_s for marker in recording.markers] == pytest.approx([2.1, 5.4], abs=0.25)
+    assert "another clock" in recording.caveats[0]
+
+
+def test_markers_that_nothing_places_are_left_out_with_a_caveat(tmp_path):
+    eeg = ("EEG", ELECTRODES, TIMES_S, VALUES_UV.T, 0)
+    recording = read(tmp_path, xdf(eeg, ("Markers", [], [95, 1.5e9], ["before", "far"], 0)))
+    assert markers(recording) == [(-5, "before")]
+    assert "1 of the 2 markers cannot be placed" in recording.caveats[0]
 
 
 @pytest.mark.parametrize(

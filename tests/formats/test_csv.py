@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mindframes_ingest.formats import csv_file
+from mindframes_ingest.formats.channels import find_electrodes
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.formats.read import read_recording
 from mindframes_shared.errors import InputError
@@ -24,6 +25,7 @@ ROWS = range(VALUES_UV.shape[1])
 
 def assert_as_clean(recording):
     (segment,) = recording.segments
+    assert recording.caveats == ()
     assert (recording.sample_rate_hz, segment.sample_rate_hz) == (256, pytest.approx(256, abs=0.02))
     np.testing.assert_allclose(segment.samples_uv, VALUES_UV, atol=0.002)
     assert [(round(marker.time_s * 256), marker.label) for marker in recording.markers] == list(
@@ -52,6 +54,14 @@ SAVED = {
     "channels numbered from 0": CLEAN.replace("TP9,AF7,AF8,TP10", "Channel 0,Channel 1,Channel 2,Channel 3"),
     "a unit in Windows-1252": re.sub(r"(TP|AF)\d+", "\\g<0> (\N{MICRO SIGN}V)", CLEAN).encode("cp1252"),
     "millivolts": re.sub(r"(?<=,)-?\d+\.\d+", r"\g<0>e-3", re.sub(r"(TP|AF)\d+", r"\g<0> [mV]", CLEAN)),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
+    "described names": CLEAN.replace("TP9,AF7", "TP9 - left ear,AF7 (left brow; loose)"),
+    "numbers with a unit": CLEAN.replace("TP9,AF7,AF8,TP10", "eeg_1 (uV),eeg_2_uV,EEG3[uV],eeg 4: ear"),
+    "numbers with names": CLEAN.replace("TP9,AF7,AF8,TP10", "ch4 (TP9),Channel 3: AF7,EEG1_AF8,ear (TP10)"),
+    "one channel in millivolts": re.sub(r"(?m)^([\d.]+,-?[\d.]+)", r"\1e-3", CLEAN).replace("TP9", "TP9_mV"),
+    "a title that names electrodes": "TP9 was loose, AF7 was fine\n" + CLEAN,
+    "a time zone and a date": re.sub(r"(?m)^(?=\d)", "CET,2/1/2026 23:59,", "timezone,date," + CLEAN),
     "channels in another order": re.sub(r"(?m)^([^,]*),([^,]*),([^,]*),", r"\3,\2,\1,", CLEAN),
 }
 
@@ -80,6 +90,26 @@ def test_a_note_that_is_not_utf_8_prints_no_traceback(tmp_path):
     assert_as_clean(read(tmp_path, f"{CLEAN}Fin de s\u00e9ance\n".encode("cp1252")))
 
 
+def test_markers_in_a_windows_code_page(tmp_path):
+    label = "d\u00e9but de la s\u00e9ance"
+    recording = read(tmp_path, text_of(VALUES_UV, markers={300: label}).encode("cp1252"))
+    assert [marker.label for marker in recording.markers] == [label]
+
+
+@pytest.mark.parametrize(
+    ("labels", "places"),
+    [
+        ("TP9_alpha,TP9 filtered,TP9 left,AF7 quality,AF7_raw", {0: 2, 1: 4}),
+        ("TP9_filtered,AF7_filtered,eeg_1,eeg_2", {0: 2, 1: 3}),
+        ("Fp1-F7,Fp2-F8,TP9-TP10,TP90", {}),
+        ("ch1 (O1),ch2 (O2),ch3 (C3),ch4 (C4)", {}),
+        ("Fp1,Fp2,AF7,AF8", {1: 2, 2: 3}),
+    ],
+)
+def test_the_plainest_label_is_the_signal(labels, places):
+    assert find_electrodes(labels.split(",")) == places
+
+
 def test_three_numbered_channels_are_another_sensor(tmp_path):
     with pytest.raises(InputError, match="no columns named TP9"):
         read(tmp_path, CLEAN.replace("TP9,AF7,AF8,TP10", "ch1,ch2,ch3,id"))
@@ -90,7 +120,9 @@ def test_rows_sorted_newest_first_are_refused(tmp_path):
         read(tmp_path, "\n".join([HEADER, *reversed(lines(VALUES_UV))]))
 
 
-@pytest.mark.parametrize("way", ["blank rows", "CR", "an unnamed marker column", "a last line cut off"])
+@pytest.mark.parametrize(
+    "way", ["blank rows", "CR", "an unnamed marker column", "a last line cut off", "UTF-16"]
+)
 def test_the_size_of_the_pieces_changes_nothing(way, tmp_path, monkeypatch):
     monkeypatch.setattr(csv_file, "HEAD_BYTES", 500)
     monkeypatch.setattr(csv_file, "PIECE_BYTES", 3001)
@@ -145,12 +177,40 @@ def test_daylight_saving_is_no_gap(change_h, tmp_path):
         ("athena", (COUNTS + 8192) * 1450 / 16383, COUNTS * 1450 / 16383),
         ("athena-as-12-bit", (COUNTS + 8192) * 1650 / 4095, COUNTS * 1450 / 16383),
         ("muselsl", (COUNTS + 1400) * STEP_UV, (COUNTS + 1400) * STEP_UV),  # a bad contact that sits high
+        ("counts-12-bit", COUNTS + 2048, VALUES_UV),
+        ("counts-14-bit", COUNTS + 8192, COUNTS * 1450 / 16383),
+        ("counts-10-bit", COUNTS + 512, (COUNTS + 0.5) * 1682.815 / 1023 * 2000 / 4096 / (1650 / 4095)),
+        ("muselsl", VALUES_UV * 1000, VALUES_UV),  # nanovolts
     ],
 )
 def test_the_scale_comes_from_the_step_between_values(name, stored_uv, expected_uv, tmp_path):
     recording = read(tmp_path, text_of(stored_uv))
     assert recording.scale == name
     np.testing.assert_allclose(joined(recording), expected_uv, atol=0.002)
+
+
+def test_millivolts_that_do_not_say_so_are_known_by_their_step(tmp_path):
+    assert_as_clean(read(tmp_path, re.sub(r"(?<=,)-?\d+\.\d+", r"\g<0>e-3", CLEAN)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        text_of(VALUES_UV / VALUES_UV.std()),
+        text_of(VALUES_UV / 1000),  # millivolts, rounded past their step
+        text_of(COUNTS * 17.3 + 32768),
+        CLEAN.replace("TP9", "TP9 (dB)"),
+    ],
+    ids=["standardised", "too small", "too large", "decibels"],
+)
+def test_units_are_a_cause(content, tmp_path):
+    with pytest.raises(InputError, match=r"\bunit\b.*microvolts"):
+        read(tmp_path, content)
+
+
+def test_whole_numbers_around_zero_may_be_counts(tmp_path):
+    (caveat,) = read(tmp_path, text_of(COUNTS)).caveats
+    assert "read as microvolts" in caveat
 
 
 def test_mind_monitor_with_athena_columns(tmp_path):
@@ -189,7 +249,9 @@ def without_clock(values):
         ("TimeStamp,Delta_TP9,Alpha_TP9\n2026-01-01 10:00:00,0.1,0.2\n", "only band powers"),
         (without_clock(counts(600)[:, ::256] * STEP_UV), "add a column named timestamps"),
         (without_clock(VALUES_UV * 0.913 + 850 + np.sin(np.arange(2048))), "add a column named timestamps"),
-        (CLEAN.encode("utf-16"), "CSV in UTF-8"),
+        ("time,left,right\n1,2,3\n", "no columns named TP9.*only time, left, right"),
+        ("time,front,back,ppg1\n1,2,3,4\n", "no columns named TP9"),  # and not "the PPG file"
+        ("time,TP9_alpha,AF7_alpha\n1,2,3\n", "only band powers"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
 )

@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats import scale
+from mindframes_ingest.formats import scale, xdf
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.formats.summary import summarise
+from mindframes_ingest.formats.xdf_clocks import on_eeg_clock
 from mindframes_shared.errors import InputError
-from tests.formats.made_up import joined
+from tests.formats.made_up import joined, read
 from tests.support import DATA, mindframes, mindframes_json, needs_data, refusal
 
 pytestmark = needs_data
@@ -42,6 +43,7 @@ def test_gives_the_stored_values(name, rate_hz, n_samples, first_uv, mean_uv, st
     assert (summary.sample_rate_hz, summary.samples, summary.lost_samples) == (rate_hz, n_samples, 0)
     assert (summary.channels, summary.scale) == (("TP9", "AF7", "AF8", "TP10"), stored_on.name)
     assert summary.true_rate_hz == pytest.approx(rate_hz, abs=0.15)
+    assert summary.caveats == ()
     assert summary.segments == (8 if "gaps" in name else 1)
     stored_uv = joined(recording)[0] / stored_on.gain + stored_on.centre_uv
     assert (stored_uv[0], stored_uv.mean()) == pytest.approx((first_uv, mean_uv), abs=0.006)
@@ -79,6 +81,29 @@ def test_markers_are_kept(name, labels):
     recording = read_recording(FILES / name)
     assert Counter(marker.label for marker in recording.markers) == labels
     assert all(0 <= marker.time_s < recording.duration_s + 2 for marker in recording.markers)
+
+
+def test_a_log_of_packets_is_decoded(tmp_path):
+    rows = (FILES / "openmuse_p21.txt").read_text().splitlines()
+    recording = read_recording(FILES / "openmuse_p21.txt")
+    summary = summarise(recording)
+    assert (summary.samples, summary.lost_samples, summary.has_motion) == (15532, 0, True)
+    assert summary.duration_s == pytest.approx(60.7, abs=0.1)
+    swapped = read(tmp_path, "\r\n".join(rows[400:] + rows[:400]).encode("utf-16"))
+    assert np.array_equal(joined(swapped), joined(recording))
+    assert "wrong order" in swapped.caveats[0]
+
+
+def test_real_markers_on_another_clock_are_placed_by_the_order_of_the_file():
+    streams = xdf._load(FILES / "bluemuse_markers.xdf")
+    eeg, markers = sorted(streams, key=lambda stream: -len(stream["time_stamps"]))
+    moved = {
+        "time_stamps": markers["time_stamps"] - 1e9,
+        "chunks": np.subtract(markers["chunks"], [0, 1e9, 1e9]),
+    }
+    times_s, is_rough = on_eeg_clock(markers | moved, eeg)
+    assert is_rough
+    assert times_s == pytest.approx(markers["time_stamps"], abs=2)  # BlueMuse sends its EEG 1.5 s late
 
 
 def test_unix_stamped_markers_stay_with_their_eeg():

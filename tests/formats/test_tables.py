@@ -21,6 +21,13 @@ def test_a_table_reads_the_same_however_it_was_saved(text, tmp_path):
     assert (row.text("name"), row.time_s("start_s"), row.text("absent")) == ("a", 62.5, "")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_a_table_reads_the_same_in_any_encoding(encoding, tmp_path):
+    (tmp_path / "log.csv").write_bytes("viewer\tnote\r\nJosé\tcafé crème\r\n".encode(encoding))
+    (row,) = read_table(tmp_path / "log.csv", ["viewer"])
+    assert (row.text("viewer"), row.text("note")) == ("José", "café crème")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

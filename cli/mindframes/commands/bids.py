@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> Report:
     watched = any(option is not None for option in (args.offset, args.speed, args.playback, args.moments))
     playback = playback_events(args) if watched else ()
     moments = _read_moments(args.moments) if args.moments else ()
-    files = bids_files(read_recording(args.recording), entities, playback, moments, mains_hz=args.mains)
+    recording = read_recording(args.recording)
+    files = bids_files(recording, entities, playback, moments, mains_hz=args.mains)
     # What describes the whole data set is its owner's, once it exists.
     new = {name: content for name, content in files.items() if not (root / name).exists()}
     if PARTICIPANTS not in new:
@@ -53,7 +54,8 @@ def run(args: argparse.Namespace) -> Report:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             renames.enter_context(atomic_path(root / name)).write_bytes(content)
     return Report(
-        {"output": str(root), "files": list(new)}, f"Wrote {root / entities.stem}_eeg.vhdr, with its events."
+        {"output": str(root), "files": list(new), "caveats": list(recording.caveats)},
+        "\n".join([*recording.caveats, f"Wrote {root / entities.stem}_eeg.vhdr, with its events."]),
     )
 
 

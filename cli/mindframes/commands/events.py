@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
-from mindframes.console import Report, check_output, progress_bar
+from mindframes.console import Report, check_output, progress_bar, say
 from mindframes.listing import Listed, list_recordings, read_each
 from mindframes.scoring import add_playback_options, playback_events
 from mindframes_classifier.events import models
@@ -119,6 +119,8 @@ def _apply(args: argparse.Namespace, listed: list[Listed]) -> Report:
 
 def _read_epochs(listed: Listed, args: argparse.Namespace) -> Epochs:
     recording = read_recording(listed.path)
+    for caveat in recording.caveats:
+        say(f"{listed.path.name}: {caveat}")
     if table := listed.events_file or args.events:
         events = _read_events(table, Playback.of(listed.playback or playback_events(args)), args)
     else:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_ingest.formats.clock import Run, Times, fit_clock
+from mindframes_ingest.formats.doubts import doubt_order, doubt_rate, sort_out_markers
 from mindframes_ingest.formats.rates import check_rate, nominal_rate_hz
-from mindframes_ingest.formats.scale import convert
-from mindframes_ingest.formats.stored import NO_SAMPLES, FormatError, Stored, TooLargeError
-from mindframes_shared.limits import MAX_RECORDING_S
+from mindframes_ingest.formats.scale import doubt_units, find_scale
+from mindframes_ingest.formats.stored import NO_SAMPLES, FormatError, Stored, check_duration
 from mindframes_shared.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment
 
 MIN_SAMPLES = 200
@@ -22,14 +22,20 @@ def assemble(stored: Stored) -> Recording:
     samples_uv = stored.samples_uv
     samples_uv[np.abs(samples_uv) > _IMPOSSIBLE_UV] = np.nan
     runs, nominal_hz = _runs(stored)
-    scale = convert(samples_uv)
+    conversion = find_scale(samples_uv)
+    caveats = [
+        *stored.caveats,
+        *doubt_units(samples_uv, conversion),
+        *doubt_rate(runs, nominal_hz, conversion),
+    ]
+    conversion.apply(samples_uv)
     # Short runs have rough starts, and must still not overlap.
     starts_s = [0.0]
     for previous, run in pairwise(runs):
         starts_s.append(
             max(run.start_s - runs[0].start_s, starts_s[-1] + previous.n_slots / previous.rate_hz)
         )
-    _check_duration(starts_s[-1] + runs[-1].n_slots / runs[-1].rate_hz)
+    check_duration(starts_s[-1] + runs[-1].n_slots / runs[-1].rate_hz)
     segments = [
         segment
         for run, start_s in zip(runs, starts_s, strict=True)
@@ -44,26 +50,22 @@ def assemble(stored: Stored) -> Recording:
             return times - runs[0].start_s - first_s
         return _row_times_s(times, runs, starts_s) - first_s
 
+    markers, on_markers = sort_out_markers(
+        _markers(stored.markers, recording_time_s), segments[-1].end_s - first_s
+    )
     return Recording(
         segments=tuple(
             Segment(one.start_s - first_s, one.sample_rate_hz, one.samples_uv) for one in segments
         ),
         sample_rate_hz=float(nominal_hz),
         source=stored.source,
-        scale=scale.name,
+        scale=conversion.scale.name,
         channels=tuple(ELECTRODES[number] for number in stored.electrodes),
-        markers=_markers(stored.markers, recording_time_s),
+        markers=markers,
         motion=stored.motion and _motion(stored.motion, recording_time_s),
         simulated=stored.simulated,
+        caveats=(*caveats, *doubt_order(runs, starts_s), *on_markers),
     )
-
-
-def _check_duration(duration_s: float) -> None:
-    if not duration_s <= MAX_RECORDING_S + 60:  # a slow headband takes a little longer over a day's samples
-        raise TooLargeError(
-            f"spans {duration_s / 3600:.1f} hours, over the limit of {MAX_RECORDING_S // 3600}; "
-            "split it, or check its times"
-        )
 
 
 def _runs(stored: Stored) -> tuple[list[Run], float]:

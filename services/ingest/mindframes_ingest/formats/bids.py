@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_ingest.formats.brainvision import MOMENT_LABEL, SIMULATED, brainvision_files
 from mindframes_ingest.formats.stored import GAP_LABEL
 from mindframes_shared.errors import InputError
 from mindframes_shared.playback import Playback
+from mindframes_shared.playback_log import BIDS_PREFIX
 from mindframes_shared.recording import ELECTRODES, Recording
 from mindframes_shared.shown import when_shown
 from mindframes_shared.tables import inert_cell
@@ -82,6 +84,8 @@ def bids_files(
     for event in _events(recording, playback, moments):
         onset_s, end_s = file_time_s(event.onset_s), file_time_s(event.onset_s + event.duration_s)
         events.append(event._replace(onset_s=onset_s, duration_s=end_s - onset_s))
+    events.sort(key=lambda event: event.onset_s)
+    notes = [event[:3] for event in events if event.video_s is None]
     stem = entities.stem
     channels = [
         (name, "EEG", "\N{MICRO SIGN}V", "bad" if bad else "good")
@@ -89,11 +93,13 @@ def bids_files(
     ]
     rows = (
         (event.onset_s, event.duration_s, round(event.onset_s * rate_hz), inert_cell(event.kind), *event[3:])
-        for event in sorted(events, key=lambda event: event.onset_s)
+        for event in events
     )
     return {
         **_dataset_files(entities),
-        **_brainvision(f"{stem}_eeg", recording.channels, samples_uv, rate_hz),
+        **brainvision_files(
+            f"{stem}_eeg", recording.channels, samples_uv, rate_hz, notes, simulated=recording.simulated
+        ),
         f"{stem}_eeg.json": _json(_sidecar(recording, entities, rate_hz, len(samples_uv), mains_hz)),
         f"{stem}_channels.tsv": _tsv(("name", "type", "units", "status"), channels),
         f"{stem}_events.tsv": _tsv(("onset", "duration", *_EVENT_COLUMNS), rows),
@@ -124,7 +130,7 @@ def _lay_out(recording: Recording, rate_hz: float) -> tuple[NDArray[np.float32],
 def _events(recording: Recording, events: Sequence[PlaybackEvent], moments: Sequence[Moment]) -> list[_Event]:
     found = [_Event(marker.time_s, 0, marker.label) for marker in recording.markers]
     found += [
-        _Event(event.time_s, 0, f"playback/{event.kind}", event.video_s, event.speed) for event in events
+        _Event(event.time_s, 0, BIDS_PREFIX + event.kind, event.video_s, event.speed) for event in events
     ]
     playback = Playback.of(events)
     for moment in moments:
@@ -132,7 +138,7 @@ def _events(recording: Recording, events: Sequence[PlaybackEvent], moments: Sequ
             start_s, end_s = max(shown.start_s, 0), min(shown.end_s, recording.duration_s)
             if start_s < end_s:
                 video_s = float(playback.video_s(np.array([start_s]))[0])
-                found.append(_Event(start_s, end_s - start_s, "moment", video_s, score=moment.score))
+                found.append(_Event(start_s, end_s - start_s, MOMENT_LABEL, video_s, score=moment.score))
     return found
 
 
@@ -154,9 +160,7 @@ def _dataset_files(entities: Entities) -> dict[str, bytes]:
 def _sidecar(
     recording: Recording, entities: Entities, rate_hz: float, n_samples: int, mains_hz: int | None
 ) -> dict[str, Any]:
-    origin = (
-        "Simulated: not the EEG of any person." if recording.simulated else f"Read from {recording.source}."
-    )
+    origin = SIMULATED if recording.simulated else f"Read from {recording.source}."
     return {
         "TaskName": entities.task,
         "TaskDescription": f"Watching or listening. {origin} Microvolts are on muselsl's scale.",
@@ -169,30 +173,6 @@ def _sidecar(
         "EEGPlacementScheme": "10-10",
         "PowerLineFrequency": mains_hz or "n/a",
         "SoftwareFilters": "n/a",
-    }
-
-
-def _brainvision(
-    stem: str, channels: Sequence[str], samples_uv: NDArray[np.float32], rate_hz: float
-) -> dict[str, bytes]:
-    name = stem.rpartition("/")[2]
-    common = ["", "[Common Infos]", "Codepage=UTF-8", f"DataFile={name}.eeg"]
-    header = [
-        "Brain Vision Data Exchange Header File Version 1.0",
-        *common,
-        f"MarkerFile={name}.vmrk",
-        "DataFormat=BINARY",
-        "DataOrientation=MULTIPLEXED",
-        f"NumberOfChannels={len(channels)}",
-        f"SamplingInterval={1e6 / rate_hz!r}",
-        *("", "[Binary Infos]", "BinaryFormat=IEEE_FLOAT_32", "", "[Channel Infos]"),
-        *(f"Ch{number}={channel},,1,\N{MICRO SIGN}V" for number, channel in enumerate(channels, 1)),
-    ]
-    markers = ["Brain Vision Data Exchange Marker File, Version 1.0", *common, "", "[Marker Infos]"]
-    return {
-        f"{stem}.vhdr": "\n".join([*header, ""]).encode(),
-        f"{stem}.vmrk": "\n".join([*markers, ""]).encode(),
-        f"{stem}.eeg": samples_uv.tobytes(),
     }
 
 

@@ -24,7 +24,7 @@ from mindframes_shared.recording import MAX_HOLE_S
 
 Times = NDArray[np.float64]
 
-_SET_BACK_S = 2.0  # jitter never steps back this far; a clock that was set does
+SET_BACK_S = 2.0  # jitter never steps back this far; a clock that was set does
 _DRIFT = 1e-3  # the floor is tilted by this much, so that a rate a little off cannot hide a step
 _WINDOWS = (12, 48, 192, 768)  # samples
 _MAX_BEND_S = 0.25
@@ -40,6 +40,7 @@ class Run:
     start_s: float  # on the file's clock
     rate_hz: float
     slots: NDArray[np.int32] | None = None  # each row's place in the segment; None if there are no holes
+    is_set_back: bool = False  # the clock went back just before it
 
     @property
     def n_slots(self) -> int:
@@ -84,17 +85,18 @@ def fit_clock(times_s: Times) -> tuple[list[Run], float]:
         true_hz = own_hz if len(places) > _OWN_RATE_S * rate_hz else shared_hz
         stride = 1 + 2 * (len(places) // 20_000)
         start_s = float(np.median(run_s[::stride] - places[::stride] / true_hz))
-        runs.append(Run(first, stop, start_s, true_hz, places if places[-1] >= len(places) else None))
+        has_holes = places[-1] >= len(places)
+        runs.append(Run(first, stop, start_s, true_hz, places if has_holes else None, first in restarts))
     return runs, nominal_hz
 
 
-def _undo_clock_changes(times_s: Times) -> tuple[Times, list[int]]:
+def _undo_clock_changes(times_s: Times) -> tuple[Times, set[int]]:
     """Fill in missing and stray stamps, and carry on from where a clock was set back."""
     steps_s = np.diff(times_s)
-    impossible = set((np.flatnonzero((steps_s < -_SET_BACK_S) | (steps_s > MAX_RECORDING_S)) + 1).tolist())
+    impossible = set((np.flatnonzero((steps_s < -SET_BACK_S) | (steps_s > MAX_RECORDING_S)) + 1).tolist())
     if impossible:
         times_s = times_s.copy()
-        jumps = np.flatnonzero(np.abs(steps_s) > _SET_BACK_S) + 1
+        jumps = np.flatnonzero(np.abs(steps_s) > SET_BACK_S) + 1
         for first, stop in pairwise([0, *jumps.tolist(), len(times_s)]):
             if stop - first <= PACKET_SAMPLES and impossible & {first, stop}:
                 times_s[first:stop] = np.nan
@@ -104,10 +106,10 @@ def _undo_clock_changes(times_s: Times) -> tuple[Times, list[int]]:
             raise FormatError("has no readable times; export it again with its time column")
         times_s = np.interp(np.arange(len(times_s)), np.flatnonzero(known), times_s[known])
     if not impossible and known.all():
-        return times_s, []
+        return times_s, set()
     steps_s = np.diff(times_s, prepend=times_s[0])
-    set_back = steps_s < -_SET_BACK_S
-    return times_s - np.cumsum(np.where(set_back, steps_s, 0)), np.flatnonzero(set_back).tolist()
+    set_back = steps_s < -SET_BACK_S
+    return times_s - np.cumsum(np.where(set_back, steps_s, 0)), set(np.flatnonzero(set_back).tolist())
 
 
 def _measure_jitter(times_s: Times, rate_hz: float) -> tuple[_Jitter, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.scale import resting_level_uv, scale_by_step
+from mindframes_ingest.formats.scale import find_scale
 from mindframes_ingest.formats.stored import FormatError, Stored, check_gaps
 
 _SPECTRUM_SAMPLES = 256
@@ -13,11 +13,10 @@ _SPECTRUM_SAMPLES = 256
 
 def without_clock(stored: Stored, pieces: NDArray[np.float64]) -> Stored:
     """Give the samples their headband's rate. The signal breaks off wherever `pieces` changes."""
-    scale = scale_by_step(stored.samples_uv)
+    conversion = find_scale(stored.samples_uv)
+    scale = conversion.scale if conversion.is_raw else None
     # Every Muse since 2016 samples at 256 Hz. Processed values on an offset may be from the 2014 model.
-    if not _are_consecutive(stored.samples_uv) or (
-        scale is None and resting_level_uv(stored.samples_uv) > 400
-    ):
+    if not _are_consecutive(stored.samples_uv) or (scale is None and conversion.has_offset):
         raise FormatError(
             "has no time column, and its values do not show their rate; "
             "add a column named timestamps with each sample's time in seconds"

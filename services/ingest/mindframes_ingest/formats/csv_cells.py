@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from mindframes_ingest.formats.stored import FormatError
-from mindframes_shared.tables import Layout, column_name, decode
+from mindframes_shared.tables import Layout, column_name
 
 Kind = Literal["value", "number", "iso", "text"]
 # Numbers are floats with NaN for a blank, ISO times are seconds, and text indexes `Cells.words`.
@@ -25,6 +25,7 @@ _TYPES = {
     "iso": (pa.timestamp("ns"), np.int64),
     "text": (pa.dictionary(pa.int32(), pa.string()), np.int32),
 }
+NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "null", "none"})
 
 
@@ -43,12 +44,14 @@ class BadCellError(FormatError):
         self.line, self.cell = line, cell
 
 
-def parse_cells(piece: bytes, layout: Layout, kinds: dict[int, Kind]) -> dict[int, Cells]:
-    """The columns at the positions in `kinds`.
+def parse_cells(
+    piece: bytes, layout: Layout, kinds: dict[int, Kind], check_line: Callable[[str], None] = lambda _: None
+) -> dict[int, Cells]:
+    """The columns at the positions in `kinds`, from UTF-8.
 
-    Arrow takes the rows of the commonest width. The rest, or all if Arrow stumbles, are tidied first.
+    Arrow takes the rows of the commonest width. The rest, or all if Arrow stumbles, go to `check_line` and
+    are tidied first.
     """
-    piece = piece if piece.isascii() else decode(piece).encode()  # Arrow takes only valid UTF-8
     odd_rows: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -56,23 +59,26 @@ def parse_cells(piece: bytes, layout: Layout, kinds: dict[int, Kind]) -> dict[in
         return "skip"
 
     try:
-        width = _commonest_width(piece, layout.separator)
+        # Rows too short to hold a number may be another table's, which Arrow must not take for blank.
+        first_number = min((place for place, kind in kinds.items() if kind != "text"), default=0)
+        width = max(_commonest_width(piece, layout.separator), first_number + 1)
         cells = _parse(piece, layout.separator, layout.decimal_comma, width, kinds, set_aside)
         if odd_rows:
             places = np.fromiter(odd_rows, np.int64) - np.arange(len(odd_rows))
-            for column, odd in _parse_tidied(odd_rows.values(), layout, kinds).items():
+            for column, odd in _parse_tidied(odd_rows.values(), layout, kinds, check_line).items():
                 usual = cells[column]
                 shifted = odd.values + len(usual.words) if kinds[column] == "text" else odd.values
                 cells[column] = Cells(np.insert(usual.values, places, shifted), usual.words + odd.words)
     except (pa.ArrowInvalid, BadCellError):
-        return _parse_tidied(decode(piece).splitlines(), layout, kinds)
+        return _parse_tidied(map(bytes.decode, piece.splitlines()), layout, kinds, check_line)
     return cells
 
 
 def _commonest_width(piece: bytes, separator: str) -> int:
     middle = len(piece) // 2
     lines = piece[middle : middle + 16_000].splitlines()[1:-1] or piece[:16_000].splitlines() or [b""]
-    return Counter(line.count(separator.encode()) for line in lines).most_common(1)[0][0] + 1
+    unquoted = (re.sub(rb'"[^"]*"', b"", line) if b'"' in line else line for line in lines)
+    return Counter(line.count(separator.encode()) for line in unquoted).most_common(1)[0][0] + 1
 
 
 def _parse(
@@ -116,11 +122,14 @@ def _to_cells(column: pa.ChunkedArray, kind: Kind) -> Cells:
     return Cells(values, words)
 
 
-def _parse_tidied(lines: Iterable[str], layout: Layout, kinds: dict[int, Kind]) -> dict[int, Cells]:
+def _parse_tidied(
+    lines: Iterable[str], layout: Layout, kinds: dict[int, Kind], check_line: Callable[[str], None]
+) -> dict[int, Cells]:
     """Rewrite each line as one clean row of the wanted cells."""
     tidy = io.StringIO()
     writer = csv.writer(tidy)
     for number, line in enumerate(lines, 1):
+        check_line(line)
         if '"' in line:
             row = next(csv.reader([line], delimiter=layout.separator, skipinitialspace=True))
         else:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from mindframes_ingest.formats.stored import FormatError
 
 PACKET_SAMPLES = 12
+MUSE_RATES_HZ = (220, 256, 500)  # the 2014 Muse, every later one, and the 2014 research preset
 MUSE_LAB_RATE_HZ = 257
 MIN_RATE_HZ, MAX_RATE_HZ = 125, 1024  # the lowest still holds the 60 Hz mains
 _UNITS_S = (1.0, 1e-3, 1e-6, 1e-9, 86400.0)  # the last is a spreadsheet's
@@ -34,7 +35,19 @@ def is_exact(times_s: NDArray[np.float64]) -> bool:
     """Whether the stamps were counted or smoothed, and so hold nothing of when packets arrived."""
     steps_s = np.diff(times_s)
     typical_s = np.median(steps_s[:_SAMPLE_ROWS])
-    return bool(typical_s > 0 and steps_s.min() >= 0.7 * typical_s)
+    return bool(typical_s > 0 and steps_s.min() >= 0.7 * typical_s) and not _is_in_bursts(times_s, typical_s)
+
+
+def _is_in_bursts(times_s: NDArray[np.float64], typical_s: float) -> bool:
+    """Petal stamps a packet's samples evenly, but faster than a headband takes them, and then waits."""
+    head_s = times_s[: _SAMPLE_ROWS // 10]
+    steps_s, lag = np.diff(head_s), min(8 * PACKET_SAMPLES, len(head_s) - 1)
+    burst_hz = 1 / np.mean(steps_s[steps_s <= max(1.5 * typical_s, steps_s.min())])
+    sustained_hz = lag / np.median(head_s[lag:] - head_s[:-lag])
+    return bool(
+        burst_hz > max(1.02 * MUSE_LAB_RATE_HZ, 1.02 * sustained_hz)
+        and sustained_hz < 1.05 * MUSE_LAB_RATE_HZ
+    )
 
 
 def rough_rate_hz(times_s: NDArray[np.float64]) -> float:
@@ -61,7 +74,7 @@ def rough_rate_hz(times_s: NDArray[np.float64]) -> float:
         rate_hz = 1 / float(period_s)
     nearest_hz = _nearest_muse_rate_hz(check_rate(rate_hz))
     if abs(rate_hz / nearest_hz - 1) > 0.15 + nearest_hz / len(head_s) / 2:
-        raise FormatError(_uneven(rate_hz))
+        raise FormatError(_uneven(rate_hz) if rate_hz < MUSE_LAB_RATE_HZ else _too_fast(rate_hz))
     return nearest_hz
 
 
@@ -75,9 +88,7 @@ def check_rate(rate_hz: float) -> float:
     if rate_hz < MIN_RATE_HZ:
         raise FormatError(_uneven(rate_hz))
     if rate_hz > MAX_RATE_HZ:
-        raise FormatError(
-            f"has times that give {rate_hz:.0f} samples a second, which no Muse does; use the original file"
-        )
+        raise FormatError(_too_fast(rate_hz))
     return rate_hz
 
 
@@ -92,9 +103,12 @@ def nominal_rate_hz(rate_hz: float, error_hz: float, *, exact: bool) -> float:
 
 
 def _nearest_muse_rate_hz(rate_hz: float) -> int:
-    """That of the 2014 Muse, of every later one, or of the 2014 research preset."""
     # Loss only lowers a measured rate, so anything well above 220 Hz is a 256 Hz headband.
     return 220 if rate_hz < 233 else 256 if rate_hz < 380 else 500
+
+
+def _too_fast(rate_hz: float) -> str:
+    return f"has times that give {rate_hz:.0f} samples a second, which no Muse does; use the original file"
 
 
 def _uneven(rate_hz: float) -> str:

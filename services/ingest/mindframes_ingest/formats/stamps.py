@@ -2,15 +2,56 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.rates import PACKET_SAMPLES
+from mindframes_ingest.formats.rates import PACKET_SAMPLES, in_seconds, rough_rate_hz
 from mindframes_ingest.formats.stored import FormatError
+
+ClockKind = Literal["number", "iso", "text"]
 
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?(?:\s*([ap])\.?m)?", re.IGNORECASE)
 _HOUR_S, _DAY_S = 3600, 86400
+_ROUNDING_S = 0.0012  # of stamps in whole milliseconds
+
+
+def real_times_s(clocks: Sequence[tuple[NDArray[np.float64], ClockKind]]) -> NDArray[np.float64] | None:
+    """In seconds, the first clock that gives a headband's rate and was not worked out from the row number.
+
+    Failing that, the first that gives the rate, or just the first. A row number itself is no clock.
+    """
+    found = [_in_seconds(stamps, kind) for stamps, kind in clocks if not _is_row_number(stamps)]
+    return min(found, key=_doubt) if len(found) > 1 else found[0] if found else None
+
+
+def _is_row_number(stamps: NDArray[np.float64]) -> bool:
+    return (
+        stamps[-1] - stamps[0] == len(stamps) - 1
+        and stamps[0] in (0, 1)
+        and bool(np.all(np.diff(stamps) == 1))
+    )
+
+
+def _in_seconds(stamps: NDArray[np.float64], kind: ClockKind) -> NDArray[np.float64]:
+    stamps[np.abs(stamps) > 1e19] = np.nan  # past Unix time in nanoseconds
+    return in_seconds(stamps) if kind == "number" else _unwrap_local_time(stamps, dated=kind == "iso")
+
+
+def _doubt(times_s: NDArray[np.float64]) -> int:
+    """0 for a real clock, 1 for one that is the row number over a whole rate, and 2 for a useless one."""
+    rows = np.flatnonzero(np.isfinite(times_s))
+    try:
+        rate_hz = rough_rate_hz(times_s[rows])
+    except FormatError:
+        return 2
+    if len(rows) < 0.9 * len(times_s):
+        return 2
+    rows = rows[:: 1 + len(rows) // 5000]
+    span_s = times_s[rows[-1]] - times_s[rows[0]]
+    whole_hz = max(round((rows[-1] - rows[0]) / span_s), 1) if span_s > 0 else rate_hz
+    return int(np.ptp(times_s[rows] - rows / whole_hz) < _ROUNDING_S)
 
 
 def clock_times_s(texts: Sequence[str]) -> NDArray[np.float64]:
@@ -31,7 +72,7 @@ def clock_times_s(texts: Sequence[str]) -> NDArray[np.float64]:
     return times_s
 
 
-def unwrap_local_time(times_s: NDArray[np.float64], *, dated: bool) -> NDArray[np.float64]:
+def _unwrap_local_time(times_s: NDArray[np.float64], *, dated: bool) -> NDArray[np.float64]:
     """Carry on past midnight, the full hour of a clock without hours, and a change of daylight saving."""
     steps_s = np.diff(times_s)
     rows = np.flatnonzero(np.abs(steps_s) > _HOUR_S / 2)
@@ -41,7 +82,7 @@ def unwrap_local_time(times_s: NDArray[np.float64], *, dated: bool) -> NDArray[n
         on_the_hour = min(times_s[row] % _HOUR_S, -times_s[row] % _HOUR_S) <= 1
         if abs(abs(steps_s[row]) - _HOUR_S) <= 1.5 and on_the_hour:
             shifts_s[number] = -np.sign(steps_s[row]) * _HOUR_S
-        elif steps_s[row] < 0 and not dated:
+        elif steps_s[row] < -turn_s / 2 and not dated:
             shifts_s[number] = turn_s
     if not shifts_s.any():
         return times_s

@@ -1,15 +1,16 @@
 """EEG as a file stores it, which is what each format's reader returns."""
 
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_ingest.formats.channels import find_electrodes as find_electrodes
+from mindframes_ingest.formats.channels import unit_uv
 from mindframes_shared.limits import MAX_RECORDING_S
 from mindframes_shared.recording import ELECTRODES, Marker, Motion
 
@@ -17,13 +18,9 @@ MAX_SAMPLES = MAX_RECORDING_S * 258
 MAX_GAPS = 20_000
 GAP_LABEL = "BAD_ACQ_SKIP"  # MNE's name for padding where nothing was recorded
 NO_SAMPLES = "has no EEG samples; check that the headband was connected, and record again"
-_MICROVOLTS = {"v": 1e6, "volts": 1e6, "mv": 1e3, "millivolts": 1e3, "nv": 1e-3}
-_ELECTRODE_NUMBERS = {name.lower(): number for number, name in enumerate(ELECTRODES)} | {"fp1": 1, "fp2": 2}
-_UNIT = r"[(\[]?(?:micro|milli|[um]|[^a-z])?v(?:olts?)?[)\]]?"
-_NAMED = re.compile(rf"(?:(?:raw|eeg)[ _.:-]*)*(tp9|af7|af8|tp10|fp1|fp2)(?:[ _-]*(?:ref|fpz|raw|{_UNIT}))?")
-_NUMBERED_EEG = re.compile(r"(?:raw[ _-]*)?eeg[ _-]*(?:ch(?:annel)?[ _-]*)?(\d)")
-_NUMBERED = re.compile(r"ch(?:an(?:nel)?)?[ _-]*(\d+)")
-_MUSE_WIDTHS = (4, 5, 6)  # with its AUX channels; PPG and motion have three
+KINDS_READ = "a Muse recording as CSV, EDF, BDF, XDF, FIF, BrainVision or a packet log"
+
+Note: TypeAlias = tuple[float, float, str]  # an annotation's onset and duration in seconds, and its text
 
 
 class FormatError(Exception):
@@ -50,12 +47,21 @@ class Stored:
     # What the times of markers and motion count. A place among the rows is exact even when stamps are late.
     event_unit: Literal["seconds", "rows"] = "seconds"
     simulated: bool = False
+    caveats: tuple[str, ...] = ()
 
 
 def check_samples(n_samples: int) -> None:
     if n_samples > MAX_SAMPLES:
         raise TooLargeError(
             f"holds more than the limit of {MAX_RECORDING_S // 3600} hours of samples; split it"
+        )
+
+
+def check_duration(duration_s: float) -> None:
+    if not duration_s <= MAX_RECORDING_S + 60:  # a slow headband takes a little longer over a day's samples
+        raise TooLargeError(
+            f"spans {duration_s / 3600:.1f} hours, over the limit of {MAX_RECORDING_S // 3600}; "
+            "split it, or check its times"
         )
 
 
@@ -72,7 +78,7 @@ def damage_refused(kind: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # a file cut short is read as far as it goes
             yield
-    except FormatError:
+    except (FormatError, MemoryError):
         raise
     except Exception as error:
         raise FormatError(
@@ -80,13 +86,13 @@ def damage_refused(kind: str) -> Iterator[None]:
         ) from error
 
 
-def microvolts_per(unit: str) -> float:
-    return _MICROVOLTS.get(unit.strip().lower(), 1.0)
+def listed(names: Sequence[str], limit: int = 8) -> str:
+    """Names from a file, fit for a message: short, and without control characters."""
+    shown = ["".join(filter(str.isprintable, name[:100])) for name in names[:limit]]
+    return ", ".join(shown) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
-def blank_skips(
-    samples_uv: NDArray[np.float32], rate_hz: float, notes: Iterable[tuple[float, float, str]]
-) -> list[Marker]:
+def blank_skips(samples_uv: NDArray[np.float32], rate_hz: float, notes: Iterable[Note]) -> list[Marker]:
     """Blank, in place, what annotations say was padding for a gap. The other annotations are markers."""
     markers = []
     for onset_s, duration_s, text in notes:
@@ -99,38 +105,27 @@ def blank_skips(
     return markers
 
 
-def find_electrodes(labels: Sequence[str]) -> dict[int, int]:
-    """For each electrode that is there, in the order of `ELECTRODES`, the position of its label."""
-    names = [label.strip().lower() for label in labels]
-    named = [(match[1], place) for place, name in enumerate(names) if (match := _NAMED.fullmatch(name))]
-    found: dict[int, int] = {}
-    # A full cap has FP1 as well as AF7.
-    for name, place in sorted(named, key=lambda pair: pair[0].startswith("fp")):
-        found.setdefault(_ELECTRODE_NUMBERS[name], place)
-    return dict(sorted(found.items())) or _find_numbered(names)
-
-
-def _find_numbered(names: Sequence[str]) -> dict[int, int]:
-    """`eeg_1` and on, or a plain `ch1` and on where there are as many as a Muse has."""
-    eeg, plain = (
-        {int(match[1]): place for place, name in enumerate(names) if (match := pattern.fullmatch(name))}
-        for pattern in (_NUMBERED_EEG, _NUMBERED)
-    )
-    places = eeg or (plain if len(plain) in _MUSE_WIDTHS else {})
-    first = 0 if 0 in places else 1
-    return {number: places[first + number] for number in range(len(ELECTRODES)) if first + number in places}
-
-
 def require_electrodes(labels: Sequence[str]) -> dict[int, int]:
     found = find_electrodes(labels)
     if not found:
-        raise FormatError(f"has no raw EEG: no channel is named {', '.join(ELECTRODES)}; choose the EEG file")
+        raise FormatError(
+            f"has no raw EEG: its channels are {listed(labels)}, and none is {', '.join(ELECTRODES)}; "
+            "choose the headband's EEG file"
+        )
     if len(found) == 1:
         raise FormatError(
             f"has only one electrode ({ELECTRODES[next(iter(found))]}), too few to tell signal from "
             "artefact; use the raw recording, with all four"
         )
     return found
+
+
+def microvolts_per(unit: str) -> float:
+    if (gain := unit_uv(unit)) is None:
+        raise FormatError(
+            f"has values whose unit is not a voltage ({listed([unit])}); give the raw EEG, in microvolts"
+        )
+    return gain
 
 
 def marker_label(text: str) -> str:

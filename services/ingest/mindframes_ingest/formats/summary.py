@@ -32,6 +32,7 @@ class Summary:
     markers: tuple[Marker, ...]
     has_motion: bool
     simulated: bool
+    caveats: tuple[str, ...]
 
 
 def summarise(recording: Recording) -> Summary:
@@ -59,4 +60,5 @@ def summarise(recording: Recording) -> Summary:
         markers=recording.markers,
         has_motion=recording.motion is not None,
         simulated=recording.simulated,
+        caveats=recording.caveats,
     )

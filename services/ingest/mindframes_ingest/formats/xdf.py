@@ -1,78 +1,141 @@
 """XDF, as LabRecorder writes it: several LSL streams, each with its own clock."""
 
 import logging
+from collections import defaultdict
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyxdf
-from numpy.typing import NDArray
 
+from mindframes_ingest.formats.channels import find_electrodes
+from mindframes_ingest.formats.joins import merge_motion
+from mindframes_ingest.formats.parts import Parts
 from mindframes_ingest.formats.stored import (
     FormatError,
     Stored,
     check_samples,
     damage_refused,
-    find_electrodes,
+    listed,
     marker_label,
     microvolts_per,
     require_electrodes,
 )
+from mindframes_ingest.formats.xdf_clocks import Stream, Times, on_eeg_clock, share_inside
 from mindframes_shared.recording import ELECTRODES, Marker, Motion
 
-Stream = dict[str, Any]
+_IDENTITY = ("source_id", "name")
 
 
-def read(path: Path) -> Stored:
-    logging.getLogger("pyxdf").setLevel(logging.CRITICAL)  # it logs a traceback for a file that was cut short
-    with damage_refused("XDF"), path.open("rb") as file:
-        streams, _ = pyxdf.load_xdf(file, synchronize_clocks=False, dejitter_timestamps=False)
-        streams = [stream for stream in streams if len(stream["time_stamps"])]
-        eeg = _choose_eeg(streams)
+def read(path: Path, parts: Parts) -> Stored:
+    with damage_refused("XDF"):
+        streams = _load(path)
+        headbands = _headbands(streams)
+        eeg = headbands[parts.choose(_names(headbands), "headbands")]
         check_samples(len(eeg["time_stamps"]))
         electrodes = require_electrodes(_labels(eeg))
-        units = _channel_field(eeg, "unit")
-        gain = microvolts_per(units[next(iter(electrodes.values()))]) if units else 1
+        units = _channel_field(eeg, "unit") or _labels(eeg)
+        gains = [microvolts_per(units[place]) for place in electrodes.values()]
+        markers, caveats = _markers(streams, eeg)
         return Stored(
             source="XDF",
             electrodes=tuple(electrodes),
             samples_uv=np.ascontiguousarray(
-                eeg["time_series"][:, list(electrodes.values())].T * gain, np.float32
+                (eeg["time_series"][:, list(electrodes.values())] * np.array(gains, np.float32)).T, np.float32
             ),
             times_s=eeg["time_stamps"],
-            markers=tuple(
-                marker for stream in streams if _is_markers(stream) for marker in _markers(stream, eeg)
-            ),
-            motion=_motion(streams, eeg),
+            markers=tuple(markers),
+            motion=_motion([stream for stream in streams if _is_from(stream, eeg, headbands)], eeg),
+            caveats=tuple(caveats),
         )
 
 
-def _choose_eeg(streams: list[Stream]) -> Stream:
-    found = [s for s in streams if _field(s, "type") == "eeg" and find_electrodes(_labels(s))]
+def _load(path: Path) -> list[Stream]:
+    """The streams that have samples."""
+    logging.getLogger("pyxdf").setLevel(logging.CRITICAL)  # it logs a traceback for a file that was cut short
+    chunks, places = defaultdict(list), count()
+
+    def note(values: Any, stamps_s: Times, header: Stream, stream_id: int) -> tuple[Any, Times, Stream]:
+        if len(stamps_s):
+            chunks[stream_id].append((next(places), stamps_s[0], stamps_s[-1]))
+        return values, stamps_s, header
+
+    with path.open("rb") as file:
+        streams, _ = pyxdf.load_xdf(file, on_chunk=note, synchronize_clocks=False, dejitter_timestamps=False)
+    return [s | {"chunks": chunks[s["info"]["stream_id"]]} for s in streams if len(s["time_stamps"])]
+
+
+def _headbands(streams: list[Stream]) -> list[Stream]:
+    """One stream for each. A headband that reconnects makes a new stream, and one may be recorded twice."""
+    found = [s for s in streams if _field(s, "type").lower() == "eeg" and find_electrodes(_labels(s))]
     if not found:
+        kinds = f", only {listed(sorted({_field(s, 'type') for s in streams}))}" if streams else ""
         raise FormatError(
-            "has no raw EEG from a Muse; in LabRecorder, tick the headband's EEG stream and record again"
+            f"has no raw EEG from a Muse{kinds}; "
+            "in LabRecorder, tick the headband's EEG stream and record again"
         )
-    if len({_field(stream, "name") for stream in found}) > 1:
-        raise FormatError(
-            f"holds the EEG of {len(found)} headbands; save each viewer's stream in a file of its own"
+    groups: list[list[Stream]] = []
+    for stream in sorted(found, key=lambda stream: -len(stream["time_stamps"])):
+        alike = [group for group in groups if _identity(group[0]) == _identity(stream)]
+        if any(_is_copy(stream, other) for group in alike for other in group):
+            continue
+        apart = (group for group in alike if not any(share_inside(stream["time_stamps"], s) for s in group))
+        if group := next(apart, None):
+            group.append(stream)
+        else:
+            groups.append([stream])
+    return sorted(map(_joined, groups), key=lambda stream: stream["info"]["stream_id"])
+
+
+def _identity(stream: Stream) -> tuple[str, ...]:
+    return *(_field(stream, name) for name in _IDENTITY), *_labels(stream)
+
+
+def _is_copy(stream: Stream, other: Stream) -> bool:
+    """Whether the other has the same samples at about the same time."""
+    times_s = other["time_stamps"]
+    shared = np.flatnonzero((stream["time_stamps"] >= times_s[0]) & (stream["time_stamps"] <= times_s[-1]))
+    tried = shared[:: 1 + len(shared) // 20]
+    found = [
+        (
+            other["time_series"][np.abs(times_s - stream["time_stamps"][row]) < 0.5]
+            == stream["time_series"][row]
         )
-    # A headband that reconnects makes a new stream. One that is recorded twice makes streams that overlap.
-    found.sort(key=lambda stream: -len(stream["time_stamps"]))
-    apart: list[Stream] = []
-    for stream in found:
-        if all(
-            _share_inside(stream["time_stamps"], other) == 0 and _labels(other) == _labels(stream)
-            for other in apart
-        ):
-            apart.append(stream)
-    apart.sort(key=lambda stream: stream["time_stamps"][0])
-    joined = ("time_series", "time_stamps", "clock_times", "clock_values")
-    return apart[0] | {key: np.concatenate([stream[key] for stream in apart]) for key in joined}
+        .all(axis=1)
+        .any()
+        for row in tried
+    ]
+    return sum(found) > 0.7 * len(found)
+
+
+def _joined(streams: list[Stream]) -> Stream:
+    streams = sorted(streams, key=lambda stream: stream["time_stamps"][0])
+    keys = ("time_series", "time_stamps", "clock_times", "clock_values", "chunks")
+    return streams[0] | {key: np.concatenate([stream[key] for stream in streams]) for key in keys}
+
+
+def _names(headbands: list[Stream]) -> list[str]:
+    """muselsl names every stream Muse, and BlueMuse gives every stream the same `source_id`."""
+    for field in _IDENTITY:
+        names = [_field(stream, field) for stream in headbands]
+        if all(names) and len({name.casefold() for name in names}) == len(names):
+            return names
+    return [f"stream-{stream['info']['stream_id']}" for stream in headbands]
+
+
+def _is_from(stream: Stream, eeg: Stream, headbands: list[Stream]) -> bool:
+    """Programs name a headband's other streams as they do its EEG, or with another ending."""
+
+    def likeness(headband: Stream) -> int:
+        letters = (zip(_field(stream, key), _field(headband, key), strict=False) for key in _IDENTITY)
+        return sum(len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))) for pairs in letters)
+
+    return all(likeness(eeg) > likeness(other) for other in headbands if other is not eeg)
 
 
 def _field(stream: Stream, name: str) -> str:
-    return str(stream["info"][name][0] or "").lower()
+    return str((stream["info"].get(name) or [""])[0] or "")
 
 
 def _channel_field(stream: Stream, name: str) -> list[str]:
@@ -83,53 +146,43 @@ def _channel_field(stream: Stream, name: str) -> list[str]:
 
 
 def _labels(stream: Stream) -> list[str]:
-    by_convention = "muse" in _field(stream, "name") and int(_field(stream, "channel_count")) >= len(
-        ELECTRODES
-    )
+    name, n_channels = _field(stream, "name").lower(), int(_field(stream, "channel_count"))
+    by_convention = ("muse" in name or "petal" in name) and n_channels >= len(ELECTRODES)
     return _channel_field(stream, "label") or (list(ELECTRODES) if by_convention else [])
-
-
-def _on_eeg_clock(stream: Stream, eeg: Stream) -> NDArray[np.float64]:
-    """LabRecorder measures each clock's offset, but a program that stamps with Unix time makes that void."""
-    stamps_s: NDArray[np.float64] = stream["time_stamps"]
-    on_recorder_s = stamps_s + _offsets_s(stream, stamps_s)
-    synced_s = on_recorder_s - _offsets_s(eeg, on_recorder_s - _offsets_s(eeg, on_recorder_s))
-    return stamps_s if _share_inside(stamps_s, eeg) > _share_inside(synced_s, eeg) + 0.25 else synced_s
-
-
-def _offsets_s(stream: Stream, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
-    if not len(stream["clock_times"]):
-        return np.zeros_like(times_s)
-    return np.interp(times_s, stream["clock_times"], stream["clock_values"])
-
-
-def _share_inside(times_s: NDArray[np.float64], stream: Stream) -> float:
-    return float(np.mean((times_s >= stream["time_stamps"][0]) & (times_s <= stream["time_stamps"][-1])))
 
 
 def _is_markers(stream: Stream) -> bool:
     is_irregular_text = _field(stream, "channel_format") == "string" and not float(
         _field(stream, "nominal_srate")
     )
-    return is_irregular_text or _field(stream, "type") in ("markers", "marker", "events", "stim")
+    return is_irregular_text or _field(stream, "type").lower() in ("markers", "marker", "events", "stim")
 
 
-def _markers(stream: Stream, eeg: Stream) -> list[Marker]:
-    labels = (marker_label(str(values[0])) for values in stream["time_series"])
-    timed = zip(_on_eeg_clock(stream, eeg).tolist(), labels, strict=True)
-    return [Marker(time_s, label) for time_s, label in timed if label]
+def _markers(streams: list[Stream], eeg: Stream) -> tuple[list[Marker], list[str]]:
+    markers, caveats = [], []
+    for stream in filter(_is_markers, streams):
+        times_s, is_rough = on_eeg_clock(stream, eeg)
+        labels = (marker_label(str(values[0])) for values in stream["time_series"])
+        markers += [
+            Marker(time_s, label) for time_s, label in zip(times_s.tolist(), labels, strict=True) if label
+        ]
+        if is_rough:
+            caveats.append(
+                f"The markers of {listed([_field(stream, 'name')])} are on another clock than the EEG, "
+                "and were placed by the order of the file, to within a second or two, "
+                "which is too rough for responses to events."
+            )
+    return markers, caveats
 
 
 def _motion(streams: list[Stream], eeg: Stream) -> Motion | None:
-    times_s, readings = [], []
-    for first_axis, sensor in ((0, "acc"), (3, "gyro")):
-        for stream in streams:
-            if _field(stream, "type").startswith(sensor) and _field(stream, "channel_count") == "3":
-                times_s.append(_on_eeg_clock(stream, eeg))
-                readings.append(np.full((6, len(times_s[-1])), np.nan, np.float32))
-                readings[-1][first_axis : first_axis + 3] = stream["time_series"].T
-    if not readings:
-        return None
-    order = np.argsort(np.concatenate(times_s), kind="stable")
-    merged = np.concatenate(readings, axis=1)[:, order]
-    return Motion(np.concatenate(times_s)[order], merged[:3], merged[3:])
+    """OpenMuse sends both sensors in one stream."""
+    motions = []
+    for stream in streams:
+        kind, n_channels = _field(stream, "type").lower(), int(_field(stream, "channel_count"))
+        if (kind.startswith(("acc", "gyro")) and n_channels == 3) or ("gyro" in kind[3:] and n_channels == 6):
+            readings = np.full((6, len(stream["time_stamps"])), np.nan, np.float32)
+            first = 3 * kind.startswith("gyro")
+            readings[first : first + n_channels] = stream["time_series"].T
+            motions.append(Motion(on_eeg_clock(stream, eeg)[0], readings[:3], readings[3:]))
+    return merge_motion(motions)

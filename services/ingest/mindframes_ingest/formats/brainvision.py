@@ -1,0 +1,211 @@
+"""BrainVision: a header that names a file of samples and one of markers, alone or in a BIDS data set."""
+
+import csv
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PureWindowsPath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mindframes_ingest.formats.stored import (
+    GAP_LABEL,
+    FormatError,
+    Note,
+    Stored,
+    blank_skips,
+    check_samples,
+    damage_refused,
+    listed,
+    microvolts_per,
+    require_electrodes,
+)
+from mindframes_shared.playback_log import BIDS_PREFIX
+from mindframes_shared.recording import Marker
+from mindframes_shared.tables import decode, inert_cell
+
+Beside = Callable[[str], bytes | None]  # the content of a file in the header's folder, if it is there
+
+SIMULATED = "Simulated: not the EEG of any person."
+MOMENT_LABEL = "moment"
+DATA_SUFFIXES = (".eeg", ".dat")
+TOGETHER = "keep the .vhdr, .eeg and .vmrk files together, and upload them as one zip"
+_TYPES = {"IEEE_FLOAT_32": "<f4", "INT_16": "<i2", "UINT_16": "<u2", "INT_32": "<i4"}
+_ENTRY = re.compile(r"^(\w+)[ \t]*=[ \t]*([^\r\n]*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Mark:
+    kind: str
+    text: str
+    first: int  # from 0
+    n_samples: int
+    date: str
+
+
+def read_brainvision(header_text: str, stem: str, beside: Beside) -> Stored:
+    """`stem` is the header's name without its suffix."""
+    # MNE would take a second to import, and follow the header to any file on the computer.
+    header = _entries(header_text)
+    with damage_refused("BrainVision"):
+        data = _named_file(header["datafile"], stem, DATA_SUFFIXES, beside)
+        if data is None:
+            raise FormatError(
+                f"is a BrainVision header without its {listed([header['datafile']])}; {TOGETHER}"
+            )
+        electrodes, samples_uv = _samples(header, data)
+        rate_hz = 1e6 / float(header["samplinginterval"])
+        marker_file = _named_file(header.get("markerfile", ""), stem, (".vmrk",), beside)
+        marks = _marks(decode(marker_file or b""))
+        table = beside(f"{stem.removesuffix('_eeg')}_events.tsv")
+        notes, caveats = _bids_events(decode(table)) if table else (_notes(marks, rate_hz), [])
+        breaks = _breaks(marks, rate_hz)
+        markers = blank_skips(samples_uv, rate_hz, notes)
+    if "markerfile" in header and not (marker_file or table):
+        caveats.append(f"The file of markers and gaps is missing; {TOGETHER}.")
+    # Markers count the samples in the file, which has none for a pause.
+    starts_s = [row / rate_hz for row, _ in breaks]
+    shifts_s = [0.0, *(start_s - row / rate_hz for row, start_s in breaks)]
+    return Stored(
+        "EEG-BIDS" if table else "BrainVision",
+        electrodes,
+        samples_uv,
+        rate_hz=rate_hz,
+        breaks=breaks,
+        markers=tuple(
+            Marker(m.time_s + shifts_s[np.searchsorted(starts_s, m.time_s, "right")], m.label)
+            for m in markers
+        ),
+        simulated=SIMULATED in header_text or SIMULATED in decode(beside(f"{stem}.json") or b""),
+        caveats=tuple(caveats),
+    )
+
+
+def _entries(text: str) -> dict[str, str]:
+    """The first value of each key. Later sections use `Ch1` again, and the comment is free text."""
+    entries: dict[str, str] = {}
+    for key, value in _ENTRY.findall(text.partition("[Comment]")[0]):
+        entries.setdefault(key.lower(), value.strip())
+    return entries
+
+
+def _named_file(name: str, stem: str, suffixes: tuple[str, ...], beside: Beside) -> bytes | None:
+    """Files are often renamed together, and the header then still has the old names."""
+    named = PureWindowsPath(name).name
+    names = [*(stem + suffix for suffix in suffixes), *[named] * named.lower().endswith(suffixes)]
+    return next((content for name in names if (content := beside(name)) is not None), None)
+
+
+def _fields(entry: str, count: int) -> list[str]:
+    return [field.replace(r"\1", ",") for field in (entry.split(",") + [""] * count)[:count]]
+
+
+def _samples(header: dict[str, str], data: bytes) -> tuple[tuple[int, ...], NDArray[np.float32]]:
+    if header.get("dataformat", "").upper() != "BINARY":
+        raise FormatError("is a BrainVision file with its samples as text; export it again as binary")
+    channels = [_fields(header[f"ch{n + 1}"], 4) for n in range(int(header["numberofchannels"]))]
+    electrodes = require_electrodes([name for name, *_ in channels])
+    dtype = np.dtype(_TYPES[header["binaryformat"].upper()])
+    n_samples = len(data) // dtype.itemsize // len(channels)
+    check_samples(n_samples)
+    values = np.frombuffer(data, dtype, n_samples * len(channels))
+    by_channel = header.get("dataorientation", "").upper() == "VECTORIZED"
+    values = values.reshape((len(channels), n_samples), order="C" if by_channel else "F")
+    samples_uv = np.empty((len(electrodes), n_samples), np.float32)
+    for row, place in enumerate(electrodes.values()):
+        _, _, resolution, unit = channels[place]
+        # A dead electrode is exported as zeros.
+        gain = float(resolution or 1) * microvolts_per(unit) if values[place].any() else np.nan
+        samples_uv[row] = values[place] * gain
+    return tuple(electrodes), samples_uv
+
+
+def _marks(text: str) -> list[_Mark]:
+    entries = (_fields(entry, 6) for key, entry in _entries(text).items() if key.startswith("mk"))
+    return [
+        _Mark(kind, words, int(at) - 1, int(size or 1), date) for kind, words, at, size, _, date in entries
+    ]
+
+
+def _notes(marks: list[_Mark], rate_hz: float) -> list[Note]:
+    return [
+        # Stimulus 2 is written `S  2`.
+        (mark.first / rate_hz, mark.n_samples / rate_hz, re.sub(r"^S *(?=\d+$)", "", mark.text) or mark.kind)
+        if mark.kind == "Stimulus"
+        else (mark.first / rate_hz, mark.n_samples / rate_hz, mark.text or mark.kind)
+        for mark in marks
+        if mark.kind != "New Segment"
+    ]
+
+
+def _breaks(marks: list[_Mark], rate_hz: float) -> tuple[tuple[int, float], ...]:
+    """Where a recorder was paused, it starts a new segment with the date and time."""
+    starts = [
+        (mark.first, datetime.strptime(mark.date, "%Y%m%d%H%M%S%f"))
+        for mark in marks
+        if mark.kind == "New Segment" and mark.date.strip("0")
+    ]
+    return tuple(
+        (row, starts[0][0] / rate_hz + (time - starts[0][1]).total_seconds()) for row, time in starts[1:]
+    )
+
+
+def _bids_events(table: str) -> tuple[list[Note], list[str]]:
+    """The markers and gaps. What the player did and the moments belong to the viewing, not the recording."""
+    notes, caveats = [], []
+    for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE, restval=""):
+        cells = {name: cell for name, cell in row.items() if cell not in ("", "n/a")}
+        label = cells.get("trial_type") or cells.get("value", "")
+        if "video_s" in cells and label.startswith((BIDS_PREFIX, MOMENT_LABEL)):
+            is_plain_start = label == f"{BIDS_PREFIX}play" and float(cells["onset"]) == float(
+                cells["video_s"]
+            )
+            if label != MOMENT_LABEL and not (is_plain_start and float(cells.get("speed", 1)) == 1):
+                caveats = [
+                    "The data set also says when the video played, which counts only if you give "
+                    "its events.tsv as the playback log."
+                ]
+        elif label and "onset" in cells:
+            label = label[1:] if inert_cell(label[1:]) == label else label
+            notes.append((float(cells["onset"]), float(cells.get("duration", 0)), label))
+    return notes, caveats
+
+
+def brainvision_files(
+    stem: str,
+    channels: tuple[str, ...],
+    samples_uv: NDArray[np.float32],
+    rate_hz: float,
+    notes: list[Note],
+    *,
+    simulated: bool,
+) -> dict[str, bytes]:
+    """The three files for `samples_uv`, which is `(n_samples, n_channels)`. They are whole without BIDS."""
+    name = stem.rpartition("/")[2]
+    common = ["", "[Common Infos]", "Codepage=UTF-8", f"DataFile={name}.eeg"]
+    header = [
+        "Brain Vision Data Exchange Header File Version 1.0",
+        *[f"; {SIMULATED}"] * simulated,
+        *common,
+        f"MarkerFile={name}.vmrk",
+        "DataFormat=BINARY",
+        "DataOrientation=MULTIPLEXED",
+        f"NumberOfChannels={len(channels)}",
+        f"SamplingInterval={1e6 / rate_hz!r}",
+        *("", "[Binary Infos]", "BinaryFormat=IEEE_FLOAT_32", "", "[Channel Infos]"),
+        *(f"Ch{number}={channel},,1,\N{MICRO SIGN}V" for number, channel in enumerate(channels, 1)),
+    ]
+    markers = ["Brain Vision Data Exchange Marker File, Version 1.0", *common, "", "[Marker Infos]"]
+    inside = [note for note in notes if 0 <= round(note[0] * rate_hz) < len(samples_uv)]
+    for number, (onset_s, duration_s, label) in enumerate(inside, 1):
+        kind = "Bad Interval" if label == GAP_LABEL else "Comment"
+        text = " ".join(label.split()).replace(",", r"\1")
+        place = f"{round(onset_s * rate_hz) + 1},{max(round(duration_s * rate_hz), 1)}"
+        markers.append(f"Mk{number}={kind},{text},{place},0")
+    return {
+        f"{stem}.vhdr": "\n".join([*header, ""]).encode(),
+        f"{stem}.vmrk": "\n".join([*markers, ""]).encode(),
+        f"{stem}.eeg": samples_uv.tobytes(),
+    }

@@ -1,0 +1,157 @@
+"""Made-up tables with one message a row, laid out as each program does."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mindframes_ingest.formats import csv_file
+from mindframes_shared.errors import InputError
+from tests.formats.made_up import STEP_UV, UNIX_S, counts, joined, markers, read
+
+VALUES_UV = counts() * STEP_UV
+
+
+def messages(values_uv=VALUES_UV):
+    """Each is a time, a sensor and its values."""
+    for row, sample in enumerate(values_uv.T):
+        time_s = UNIX_S + row / 256
+        if row == 512:
+            yield time_s, "annotation", ["go, now"]
+        yield time_s, "eeg", [f"{value:.4f}" for value in sample]
+        if row % 5 == 0:
+            yield time_s, "acc", ["0.0", f"{row / 1e5}", "1.0"]
+            yield time_s, "gyro", ["3.0", "4.0", "0.0"]
+        if row % 16 == 0:
+            yield time_s, "eeg/quantization", ["1", "1", "2", "1"]
+            yield time_s, "notch_filtered_eeg", ["1.5"] * 4
+            yield time_s, "optics", ["0.5"] * 16
+
+
+def quoted(value):
+    return f"'{value}'" if " " in value else value
+
+
+def muse_player(prefix="/muse", rows=None, between=", "):
+    return "".join(
+        between.join([f"{time_s:.6f}", f"{prefix}/{sensor}", *map(quoted, values)]) + "\n"
+        for time_s, sensor, values in rows or messages()
+    )
+
+
+def packed(line, header):
+    rows = (
+        line.format(
+            s=time_s,
+            ms=time_s * 1e3,
+            us=time_s * 1e6,
+            name=name,
+            NAME=name.upper(),
+            types="f" * len(values),
+            data=",".join(values),
+        )
+        for time_s, name, values in messages()
+    )
+    return "\n".join([header, *rows])
+
+
+DIRECT = packed('{us:.0f},{NAME},"{data}"', "Timestamp,PacketType,Data").replace("ACC,", "ACCELEROMETER,")
+LAB = packed('{ms:.0f},/lab/{name},{types},"{data}"', "timestamp,osc_address,osc_type,osc_data")
+LAYOUTS = {
+    "Muse Direct": DIRECT,
+    "Muse Direct in UTF-16": DIRECT.replace("\n", "\r\n").encode("utf-16"),
+    "Muse Direct cut off": DIRECT + '\n1700000008000000,EEG,"1.0,2',
+    "Muse Direct from a spreadsheet": packed("{us:.0f};{NAME};{data};;", "Timestamp;PacketType;Data;;"),
+    "Muse Direct on Windows": muse_player("Person0"),
+    "Muse Lab": LAB,
+    "Muse Lab with every cell quoted": packed('"{ms:.0f}","/lab/{name}","{types}","{data}"', "My talk"),
+    "a script's lists": packed('{s}, /muse/{name}, "[{data}]"', "time, address, values"),
+    "MusePlayer": muse_player(),
+    "MusePlayer with a BOM": "\ufeff" + muse_player(),
+    "MusePlayer with decimal commas": muse_player(between=";").replace(".", ","),
+    "MusePlayer's OSC file": "".join(
+        f"{time_s:f} /muse/{name} {'f' * len(values)}  {' '.join(map(quoted, values))}\n"
+        for time_s, name, values in messages()
+    ),
+    "named columns that sensors share": "time,type,TP9,AF7,AF8,TP10\n" + muse_player(),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_gives_the_samples_motion_and_markers(layout, tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_file, "PIECE_BYTES", 50_000)
+    recording = read(tmp_path, LAYOUTS[layout])
+    np.testing.assert_allclose(joined(recording), VALUES_UV, atol=0.001)
+    assert (recording.duration_s, recording.caveats) == (pytest.approx(8, abs=0.001), ())
+    assert markers(recording) == [(2, "go, now")]
+    assert np.nanmax(recording.motion.rotation_dps, axis=1).tolist() == [3, 4, 0]
+    assert np.nanmax(recording.motion.acceleration_g, axis=1) == pytest.approx([0, 0.02045, 1])
+
+
+def test_petals_stamps_before_the_values_are_not_samples(tmp_path):
+    rows = [(t, name, ["7", "1700000000", "0.5", "90", "0.25", *values]) for t, name, values in messages()]
+    np.testing.assert_allclose(
+        joined(read(tmp_path, muse_player("/PetalStream", rows))), VALUES_UV, atol=0.001
+    )
+
+
+def test_filtered_eeg_is_read_if_there_is_no_other(tmp_path):
+    rows = [(time_s, "notch_filtered_eeg", values) for time_s, name, values in messages() if name == "eeg"]
+    np.testing.assert_allclose(joined(read(tmp_path, muse_player(rows=rows))), VALUES_UV, atol=0.001)
+
+
+def test_two_people_are_told_apart_by_their_addresses(tmp_path):
+    other_uv = counts(seed=1) * STEP_UV
+    content = muse_player("Person0") + muse_player("Person1", messages(other_uv))
+    with pytest.raises(InputError, match=r"2 headbands \(Person0, Person1\).*recording#Person0"):
+        read(tmp_path, content)
+    np.testing.assert_allclose(joined(read(tmp_path, content, "#person1")), other_uv, atol=0.001)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (
+            "\n".join(line for line in LAB.splitlines() if "eeg" not in line),
+            "only the messages /lab/acc, /lab/gyro",
+        ),
+        (
+            "\n".join(line for line in DIRECT.splitlines() if "EEG" not in line),
+            "only the messages ACCELEROMETER",
+        ),
+        (DIRECT.replace("ANNOTATION,", 'EEG,"1.5,oops,2.5,3.5"\n1,ANNOTATION,'), "'oops' on line 816"),
+        (DIRECT.replace(".", ","), "decimal commas"),
+    ],
+    ids=["Muse Lab", "Muse Direct", "a broken cell", "commas for both"],
+)
+def test_is_refused_with_the_cause(content, reason, tmp_path):
+    with pytest.raises(InputError, match=reason):
+        read(tmp_path, content)
+
+
+@settings(
+    max_examples=100,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.sampled_from([DIRECT, LAB, LAYOUTS["MusePlayer"], LAYOUTS["MusePlayer's OSC file"]]).map(
+        lambda text: text[:30_000]
+    ),
+    st.lists(
+        st.tuples(
+            st.integers(0, 30_000), st.integers(0, 30), st.text("019,. ;\"'\n\r/e-:\0\xe9", max_size=8)
+        ),
+        max_size=4,
+    ),
+)
+def test_damage_gives_a_recording_or_a_message(tmp_path, text, edits):
+    for place, length, insert in edits:
+        text = text[:place] + insert + text[place + length :]
+    try:
+        recording = read(tmp_path, text)
+    except InputError as error:
+        assert str(error).startswith("recording ")  # noqa: PT017
+    else:
+        assert recording.sample_rate_hz == 256
