@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mindframes.console import Report
 from mindframes.scoring import read_features
+from mindframes_classifier.screening import screen
+from mindframes_classifier.stretches import BadStretch, bad_stretches
 from mindframes_dsp.quality import contact
 from mindframes_ingest.formats.summary import Summary, summarise
 from mindframes_shared.times import format_time
@@ -20,11 +22,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Report:
     recording, features = read_features(args.recording)
-    summary, quality = summarise(recording), contact(features)
-    return Report(asdict(summary) | {"quality": quality}, _describe(summary, quality))
+    screening = screen(features)
+    summary, quality = summarise(recording), contact(features, screening.silent | screening.weak[:, None])
+    stretches = bad_stretches(features["start_s"], screening)
+    found = {
+        "quality": quality,
+        "bad_stretches": [asdict(one) for one in stretches],
+        "caveats": recording.caveats,
+    }
+    return Report(
+        asdict(summary) | found, "\n".join([_describe(summary, quality, stretches), *recording.caveats])
+    )
 
 
-def _describe(summary: Summary, quality: dict[str, str]) -> str:
+def _describe(summary: Summary, quality: dict[str, str], stretches: list[BadStretch]) -> str:
+    bad = [f"{one.problem} from {format_time(one.start_s)} to {format_time(one.end_s)}" for one in stretches]
     gaps = [f"{gap.duration_s:.1f} s at {format_time(gap.start_s)}" for gap in summary.gaps]
     labels = Counter(marker.label for marker in summary.markers).most_common()
     lines = {
@@ -38,6 +50,7 @@ def _describe(summary: Summary, quality: dict[str, str]) -> str:
         "Markers": _listed([f"{count} of {label!r}" for label, count in labels]),
         "Motion": "yes" if summary.has_motion else "no",
         "Quality": ", ".join(f"{electrode} {grade}" for electrode, grade in quality.items()),
+        "Bad parts": _listed(bad),
     }
     return "\n".join(f"{title:<9} {text}" for title, text in lines.items())
 

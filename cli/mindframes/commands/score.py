@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Report:
     scores = score_features(*read_features(args.recording), args, None)
-    return Report(asdict(scores), "\n".join([*map(_line, scores.intervals), _summary(scores)]))
+    return Report(
+        asdict(scores), "\n".join([*map(_line, scores.intervals), _summary(scores), *scores.caveats])
+    )
 
 
 def _line(interval: Interval) -> str:

@@ -8,21 +8,22 @@ only the trend is taken out.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mindframes_classifier.screening import Mask
-from mindframes_classifier.viewing import Floats
+from mindframes_shared.windows import Floats, Mask
 
-MIN_INTERVALS = 5
+MIN_INTERVALS = 4
 SETTLING_SHARES = (1 / 4, 1 / 10, 1 / 25)  # time constants, as shares of the viewing
-MIN_SETTLING_S = 60
-MIN_PLATEAU_DEVIATIONS = 2.5  # its height, in deviations from one interval to the next
+MIN_SETTLING_S = 30
+# Heights, in deviations from one interval to the next. A plateau of the first keeps a curve from being
+# fitted to it. Real sittings often have such steps, so a slope spares only one surely of the second.
+MIN_HEIGHT, CLEAR_HEIGHT = 2.0, 2.4
+CLEAR_ERRORS = 2  # standard errors that make it sure
 MAX_PLATEAU_SHARE = 0.75
 MAX_PLATEAUS = 6
 # What a term must take from the sum of squares to be kept, in variances.
-SETTLING_COST, PLATEAU_COST = 10, 16
-# Between these lengths a slope comes to be taken for drift. In a shorter viewing it must be beyond doubt.
-DRIFTING_S = (240, 600)
-BEYOND_DOUBT = (3, 5)  # standard errors
+SHAPE_COST, PLATEAU_COST = 10, 16
+DRIFTING_S = (240, 600)  # between these lengths, the cost of a straight slope falls to nothing
 _MAX_EDGES = 200
 
 
@@ -32,67 +33,95 @@ class Drift:
 
     shapes: Floats  # (n_intervals, n_shapes)
     solver: Floats  # (n_shapes, n_intervals): from the values to the size of each shape
-    belief: float  # from 0 to 1: how far the trend is taken for drift
 
     @classmethod
-    def fit(cls, values: Floats, times_s: Floats, known: Mask) -> "Drift":
-        """Choose the trend's shape, and the plateaus that it must leave alone, from the `known` intervals."""
+    def fit(
+        cls, values: Floats, times_s: Floats, known: Mask, *, noise: float, dips: bool = False
+    ) -> "Drift":
+        """Choose the trend's shape, and the plateaus that it must leave alone, from the `known` intervals.
+
+        `noise` is the least that a value can be off by. With `dips`, lowered stretches are left alone too.
+        """
         rows = np.flatnonzero(known)[np.argsort(times_s[known])]
         length_s = float(np.ptp(times_s[rows])) if len(rows) >= MIN_INTERVALS else 0
         if not length_s:
-            return cls(np.zeros((len(values), 0)), np.zeros((0, len(values))), 0)
+            return cls(np.zeros((len(values), 0)), np.zeros((0, len(values))))
         elapsed = np.clip(np.nan_to_num(times_s - times_s[rows[0]]) / length_s, 0, 1)[:, None]
-        scaled = values[rows] / _local_deviation(values[rows])
-        candidates = [elapsed] + [
-            np.hstack([elapsed, np.exp(-elapsed / share)])
+        slope_cost = float(np.interp(length_s, DRIFTING_S, (SHAPE_COST, 0)))
+        trends = [(0.0, elapsed[:, :0])] if slope_cost else []
+        trends.append((slope_cost, elapsed))
+        trends += [
+            (slope_cost + SHAPE_COST, np.hstack([elapsed, np.exp(-elapsed / share)]))
             for share in SETTLING_SHARES
             if share * length_s >= MIN_SETTLING_S
         ]
-        fits = [(*_with_plateaus(scaled, shapes[rows]), shapes) for shapes in candidates]
-        _, design, shapes = min(fits, key=lambda fit: fit[0])
-        solver = np.zeros((shapes.shape[1], len(values)))
+        scaled = values[rows] / max(_local_deviation(values[rows]), noise, 1e-6)
+        plateaus = _Plateaus.of(scaled, dips)
+        fits = [plateaus.fit(scaled, shapes[rows]) for _, shapes in trends]
+        best = int(np.argmin([price + cost for (price, _), (cost, _) in zip(trends, fits, strict=True)]))
+        shapes, design = trends[best][1], fits[best][1]
+        if slope_cost == 0 and not dips:
+            solver = np.linalg.pinv(design)
+            clear = solver @ scaled - CLEAR_ERRORS * np.linalg.norm(solver, axis=1) >= CLEAR_HEIGHT
+            design = design[:, clear | (np.arange(len(clear)) <= shapes.shape[1])]
+        solver = np.zeros(shapes.shape[::-1])
         solver[:, rows] = np.linalg.pinv(design)[: len(solver)]
-        slope_errors = abs(solver[0, rows] @ scaled) / np.linalg.norm(solver[0])
-        belief = max(np.interp(length_s, DRIFTING_S, (0, 1)), np.interp(slope_errors, BEYOND_DOUBT, (0, 1)))
-        return cls(shapes - shapes[rows].mean(axis=0), solver, float(belief))
+        return cls(shapes - shapes[rows].mean(axis=0), solver)
 
     def trend(self, values: Floats) -> Floats:
-        trend: Floats = self.shapes @ (self.solver @ values)
+        trend: Floats = self.shapes @ (self.solver @ np.nan_to_num(values))
         return trend
-
-    def removed_from(self, values: Floats) -> Floats:
-        return values - self.belief * self.trend(values)
 
 
 def _local_deviation(values: Floats) -> float:
     """From the steps between neighbours, which neither a trend nor a few edges enlarge."""
     steps = np.diff(values)
-    return max(float(np.median(np.abs(steps - np.median(steps)))) / 0.954, 1e-6)
+    return float(np.median(np.abs(steps - np.median(steps)))) / 0.954  # the median step of unit noise
 
 
-def _with_plateaus(values: Floats, shapes: Floats) -> tuple[float, Floats]:
-    """Add the best plateau for as long as one pays its cost. Gives the total cost, and the design matrix."""
-    n_values = len(values)
-    edges = np.linspace(0, n_values, min(n_values, _MAX_EDGES) + 1).round().astype(np.intp)
-    lengths = edges - edges[:, None]
-    allowed = (lengths > 0) & (lengths <= MAX_PLATEAU_SHARE * n_values)
-    design = np.column_stack([shapes, np.ones(n_values)])
-    for n_plateaus in range(min(MAX_PLATEAUS, n_values // 3) + 1):
-        basis = np.linalg.qr(design)[0]
-        residuals = values - basis @ (basis.T @ values)
-        if n_plateaus == min(MAX_PLATEAUS, n_values // 3):
-            break
-        # Running sums give the least squares of every plateau at once.
-        running = np.cumsum(np.vstack([np.zeros(1 + basis.shape[1]), np.c_[residuals, basis]]), axis=0)[edges]
-        sums = running[:, 0] - running[:, :1]
-        products = running[:, 1:] @ running[:, 1:].T
-        unexplained = lengths - products.diagonal() - products.diagonal()[:, None] + 2 * products
-        heights = sums / np.maximum(unexplained, 1e-3)
-        gains = heights * sums * (allowed & (heights >= MIN_PLATEAU_DEVIATIONS))
-        first, last = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[first, last] < PLATEAU_COST:
-            break
-        places = np.arange(n_values)
-        design = np.column_stack([design, (edges[first] <= places) & (places < edges[last])])
-    cost = residuals @ residuals + PLATEAU_COST * n_plateaus + SETTLING_COST * (shapes.shape[1] - 1)
-    return float(cost), design
+@dataclass(frozen=True)
+class _Plateaus:
+    """The stretches that may be plateaus, each from its first value up to its last."""
+
+    firsts: NDArray[np.intp]
+    lasts: NDArray[np.intp]
+    signs: Floats
+
+    @classmethod
+    def of(cls, values: Floats, dips: bool) -> "_Plateaus":
+        """Each must be raised as it stands: a steep slope with a plateau at its low end fits any curve."""
+        n_values = len(values)
+        edges = np.linspace(0, n_values, min(n_values, _MAX_EDGES) + 1).round().astype(np.intp)
+        firsts, lasts = edges[np.array(np.triu_indices(len(edges), 1))]
+        lengths, totals = lasts - firsts, _running(values - values.mean())
+        heights = (totals[lasts] - totals[firsts]) * n_values / np.maximum(lengths * (n_values - lengths), 1)
+        signs = np.sign(heights) if dips else np.ones_like(heights)
+        kept = (signs * heights > MIN_HEIGHT) & (lengths <= MAX_PLATEAU_SHARE * n_values)
+        return cls(firsts[kept], lasts[kept], signs[kept])
+
+    def fit(self, values: Floats, shapes: Floats) -> tuple[float, Floats]:
+        """Add the best plateau for as long as one pays its cost. Gives the cost and the design matrix."""
+        design = np.column_stack([shapes, np.ones(len(values))])
+        n_plateaus, places = 0, np.arange(len(values))
+        while True:
+            basis = np.linalg.qr(design)[0]
+            residuals = values - basis @ (basis.T @ values)
+            # Running sums give the least squares of every plateau at once.
+            sums, explained = self._sums(residuals), self._sums(basis)
+            unexplained = self.lasts - self.firsts - np.einsum("pb,pb->p", explained, explained)
+            heights = sums / np.maximum(unexplained, 1e-3)
+            gains = heights * sums * (self.signs * heights >= MIN_HEIGHT)
+            if gains.max(initial=0) < PLATEAU_COST or n_plateaus == min(MAX_PLATEAUS, len(values) // 3):
+                return float(residuals @ residuals) + PLATEAU_COST * n_plateaus, design
+            best = gains.argmax()
+            design = np.column_stack([design, (self.firsts[best] <= places) & (places < self.lasts[best])])
+            n_plateaus += 1
+
+    def _sums(self, values: Floats) -> Floats:
+        totals = _running(values)
+        return totals.take(self.lasts, axis=0) - totals.take(self.firsts, axis=0)
+
+
+def _running(values: Floats) -> Floats:
+    """The sum before each value, and after the last."""
+    return np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])

@@ -1,11 +1,12 @@
 """The reasons behind each score, in numbers and in words."""
 
-from mindframes_classifier.models.model import Model, kind_of
+from mindframes_classifier.models.model import CONTENT_KINDS, Model, kind_of
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Columns, Floats
 from mindframes_shared.timeline import Evidence
 
 NEGLIGIBLE = 0.1  # in log odds
+PENALTIES = ("weak_signal", "tension", "disturbance")  # these only ever lower a score
 _COMPARISONS = {
     "alpha_suppression": ("Your alpha waves were", "weaker", "stronger"),
     "blink_inhibition": ("You blinked", "less", "more"),
@@ -26,6 +27,11 @@ _SUBJECTS = {
     "arousal": "The video's energy",
     "memorability": "The video's memorability",
 }
+
+
+def is_of_the_brain(kind: str) -> bool:
+    """Whether this reason reads the viewer's state from the headband, and so is worthless without trust."""
+    return kind not in (*CONTENT_KINDS, *PENALTIES, "rewind")
 
 
 def reasons_of(model: Model, inputs: Floats, baseline: Mask) -> Columns:

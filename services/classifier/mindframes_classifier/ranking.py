@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mindframes_classifier.groups import otsu_split
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Floats, Viewing
 
@@ -13,11 +14,11 @@ MAX_INTERESTED_SHARE = 0.75
 
 
 def demoted(log_odds: Floats, viewing: Viewing) -> Floats:
-    """Put disturbed intervals below the others, and unusable ones below those, whatever the model says."""
+    """Put disturbed or weakened intervals below the others, and unusable ones last, for any model."""
     last = min(log_odds[viewing.usable].min(initial=0), 0) - 1
-    # Disturbed intervals keep their order, for a viewing that has no others.
+    # They keep their order, for a viewing that has no others.
     bottom = last + np.arctan(log_odds) / np.pi
-    ranked: Floats = np.where(viewing.usable, log_odds + viewing.disturbance * (bottom - log_odds), last - 1)
+    ranked: Floats = np.where(viewing.usable, log_odds + viewing.demotion * (bottom - log_odds), last - 1)
     return ranked
 
 
@@ -42,16 +43,13 @@ def _clear_split(ordered: Floats) -> float | None:
     """Otsu's threshold, if the groups on either side of it are well apart."""
     if len(ordered) < MIN_SPLIT_INTERVALS:
         return None
-    n_lower = np.arange(1, len(ordered))
-    lower_sums = np.cumsum(ordered - ordered.mean())[:-1]
-    gaps = -lower_sums / (len(ordered) - n_lower) - lower_sums / n_lower
-    upper_shares = 1 - n_lower / len(ordered)
-    explained = upper_shares * (1 - upper_shares) * np.square(gaps)
-    best = int(np.argmax(explained))
+    lower, upper = np.split(ordered, [otsu_split(ordered)])
+    gap, upper_share = upper.mean() - lower.mean(), len(upper) / len(ordered)
+    explained = upper_share * (1 - upper_share) * gap**2
     if (
-        explained[best] < MIN_SPLIT_SHARE * ordered.var()
-        or gaps[best] < 3 * MIN_MARGIN
-        or upper_shares[best] > MAX_INTERESTED_SHARE
+        explained < MIN_SPLIT_SHARE * ordered.var()
+        or gap < 3 * MIN_MARGIN
+        or upper_share > MAX_INTERESTED_SHARE
     ):
         return None
-    return float(ordered[best : best + 2].mean())
+    return float(lower[-1] + upper[0]) / 2

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from mindframes_classifier.drift import Drift
-from mindframes_classifier.evidence import evidence_for, reasons_of
+from mindframes_classifier.evidence import evidence_for, is_of_the_brain, reasons_of
 from mindframes_classifier.models.model import CONTENT_KINDS, INDEX, INPUTS, Model, as_matrix
+from mindframes_classifier.parts import drift_and_trust
 from mindframes_classifier.ranking import demoted, stands_out, to_scores
-from mindframes_classifier.trust import trust_of
 from mindframes_classifier.viewing import Viewing, covered_s
 from mindframes_shared.features import Features
 from mindframes_shared.limits import MAX_VIDEO_S
@@ -18,7 +18,6 @@ from mindframes_shared.spans import merge, tile
 from mindframes_shared.timeline import INTERVAL_S, Content, Interval, PlaybackEvent, Scores, Span
 from mindframes_shared.trust import stood_out
 
-N_PARTS = 4  # long enough that neighbours share little of a filter's state, or of one artefact
 REWIND_LOG_ODDS = 1.0  # about two deviations of the untrained score
 FULL_REWIND_S = 8  # seeing this much of an interval again earns all of that
 
@@ -49,8 +48,8 @@ def score_viewing(
     ]
     trust = 0.0
     if viewing.usable.any():
-        trust = _trust(viewing, model)
-        intervals = _scored(intervals, viewing, model, rewinds(runs), trust)
+        drift, trust = drift_and_trust(viewing, model)
+        intervals = _scored(intervals, viewing, model, rewinds(runs), drift, stood_out(trust))
     marks_s = tuple(mark_s for mark_s in playback.marks_s if duration_s is None or mark_s < duration_s + 1)
     return Scores(tuple(intervals), watched, model.name, marks_s, simulated, trust)
 
@@ -66,43 +65,33 @@ def lay_out(
     return runs, tile(Span(0.0, end_s), interval_s)
 
 
-def _trust(viewing: Viewing, model: Model) -> float:
-    parts = viewing.in_parts(N_PARTS)
-    if not parts.usable.any():
-        return 0.0
-    inputs = as_matrix(INPUTS[model.recipe](parts), model.columns, len(parts.spans))
-    reasons = reasons_of(model, inputs, parts.baseline)
-    of_eeg = sum(
-        (terms for kind, terms in reasons.items() if kind not in CONTENT_KINDS), np.zeros(len(inputs))
-    )
-    known = parts.usable.reshape(-1, N_PARTS) & viewing.baseline[:, None]
-    log_odds = of_eeg.reshape(known.shape) * known
-    means = log_odds.sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-    trend = Drift.fit(means, viewing.times_s, known.any(axis=1)).trend(means)
-    return trust_of(np.where(known, log_odds - trend[:, None], np.nan))
-
-
 def _scored(
-    intervals: list[Interval], viewing: Viewing, model: Model, rewound: Sequence[Span], trust: float
+    intervals: list[Interval],
+    viewing: Viewing,
+    model: Model,
+    rewound: Sequence[Span],
+    drift: Drift,
+    is_signal: bool,
 ) -> list[Interval]:
     columns = INPUTS[model.recipe](viewing)
     inputs = as_matrix(columns, model.columns, len(intervals))
     reasons = reasons_of(model, inputs, viewing.baseline)
     believed = model.log_odds(inputs)
-    drift = Drift.fit(believed, viewing.times_s, viewing.baseline)
-    reasons = {kind: drift.removed_from(terms) for kind, terms in reasons.items()}
+    for kind in [kind for kind in reasons if kind not in CONTENT_KINDS]:
+        trend = drift.trend(reasons[kind])
+        believed -= trend
+        if is_of_the_brain(kind):
+            reasons[kind] = (reasons[kind] - trend) * is_signal
     reasons["rewind"] = REWIND_LOG_ODDS * np.minimum(covered_s(viewing.spans, rewound) / FULL_REWIND_S, 1)
-    believed = drift.removed_from(believed) + reasons["rewind"]
+    believed += reasons["rewind"]
     log_odds = demoted(believed, viewing)
-    reasons["disturbance"] = log_odds - believed
+    is_weak = viewing.weakness >= viewing.disturbance
+    reasons["weak_signal"] = reasons.get("weak_signal", 0) + (log_odds - believed) * is_weak
+    reasons["disturbance"] = (log_odds - believed) * ~is_weak
 
     # The published method gives a verdict of its own.
     interested = log_odds > 0 if model.recipe == "classic" else stands_out(log_odds, viewing.baseline)
-    interested &= (viewing.disturbance < 1) & stood_out(trust)
-    if not stood_out(trust):
-        reasons = {
-            kind: reasons[kind] for kind in reasons if kind in (*CONTENT_KINDS, "rewind", "disturbance")
-        }
+    interested &= (viewing.demotion < 1) & is_signal
     blended = any(name in columns for name in model.content_columns)
     return [
         replace(

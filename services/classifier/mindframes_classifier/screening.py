@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_classifier.weakening import weakened
 from mindframes_shared.features import (
-    ALPHA,
     BETA,
     DETACHED,
     EARS,
@@ -20,20 +20,18 @@ from mindframes_shared.features import (
     Fault,
     Features,
 )
-
-Mask = NDArray[np.bool_]
+from mindframes_shared.noise import find_noise
+from mindframes_shared.windows import Floats, near, quantile, window_means
+from mindframes_shared.windows import Mask as Mask
 
 LOOSE_REACH_S = 2  # this near to a second without contact, an electrode is not trusted
-NOISE_REACH_S = 4
-MAX_NOISE_TILT = 1.6  # between the densities of the strongest and the weakest band
-MAX_NOISE_CORRELATION = 0.3  # from 4 to 13 Hz, with any other electrode
 FADE_REACH_S = 2
 FADE_FACTOR = 5
 ORDINARY_POWER_UV2 = 10  # in theta, and in beta with gamma, behind the ear
 MIN_MUSCLE_UV2 = 8
 MUSCLE_OVER_MEDIAN = 4.5  # times the gamma power
 MUSCLE_OVER_QUIETEST = 15
-NOISE_WIDTHS_HZ = np.array([3.35, 5, 16.8, 8.4])  # of the bands, less what the filters take at their edges
+BLINK_THETA_FACTOR = 3  # over the lower quartile
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,13 @@ class Screening:
     clean: Mask  # (n_seconds, n_electrodes): and it shows EEG, perhaps with blinks
     disturbed: Mask  # (n_seconds,): the jaw, the head or the headband moved, so no electrode is clean
     blinks_visible: Mask  # (n_seconds,): a blink would have been counted, had there been one
+    silent: Mask  # (n_seconds, n_electrodes): it carries only noise, or has faded to nearly nothing
+    weak: Mask  # (n_seconds,): the whole signal is evenly weaker than in the rest of the viewing
+    # (n_seconds, n_electrodes): 0 unless clean, and less with a blink, which spills from theta into alpha.
+    weights: Floats
 
     def take(self, rows: NDArray[np.intp]) -> "Screening":
-        return Screening(self.live[rows], self.clean[rows], self.disturbed[rows], self.blinks_visible[rows])
+        return Screening(**{name: values[rows] for name, values in vars(self).items()})
 
 
 def screen(features: Features) -> Screening:
@@ -54,17 +56,23 @@ def screen(features: Features) -> Screening:
     # Hum that clips all through a viewing weakens every interval alike. Where it comes and goes, it does not.
     clipped = _has(features, Fault.HUM)
     clipped &= clipped.sum(axis=0) < 0.9 * len(features)
-    loose = _near(clipped | _has(features, DETACHED & ~Fault.MISSING), LOOSE_REACH_S)
-    silent = _only_noise(features)
+    loose = near(clipped | _has(features, DETACHED & ~Fault.MISSING), LOOSE_REACH_S)
+    silent = find_noise(features)
+    moved = _has(features, Fault.MOVEMENT)
+    weak = weakened(power_uv2, ~(detached | loose | silent | moved | _has(features, Fault.MUSCLE)))
     silent |= _faded(power_uv2, ~(detached | loose | silent))
     live = ~(detached | loose | silent)
 
-    muscle = _has(features, Fault.MUSCLE) | _tense(power_uv2[..., GAMMA], live)
-    moved = _has(features, Fault.MOVEMENT)
+    muscle = _has(features, Fault.MUSCLE) | _tense(power_uv2[..., GAMMA], live & ~weak[:, None])
     clean = live & ~muscle & ~moved
     disturbed = _disturbed(live, clean, muscle, moved) | _taken_off(live, silent & ~detached)
     clean &= ~disturbed[:, None]
-    return Screening(live, clean, disturbed, clean.any(axis=1) & _blinks_visible(detached, silent))
+    blinks_visible = clean.any(axis=1) & _blinks_visible(detached, silent)
+    theta_uv2 = power_uv2[..., THETA] + 1e-6
+    weights = clean * np.minimum(
+        1, BLINK_THETA_FACTOR * quantile(theta_uv2, clean & ~weak[:, None], 0.25) / theta_uv2
+    )
+    return Screening(live, clean, disturbed, blinks_visible, silent & ~detached, weak, weights)
 
 
 def _has(features: Features, faults: Fault) -> Mask:
@@ -72,7 +80,7 @@ def _has(features: Features, faults: Fault) -> Mask:
     return found
 
 
-def _tense(gamma_uv2: NDArray[np.float64], live: Mask) -> Mask:
+def _tense(gamma_uv2: Floats, live: Mask) -> Mask:
     """The second limit is for a viewer who chews most of the time, which lifts the median."""
     limit_uv2 = np.minimum(
         MUSCLE_OVER_MEDIAN * quantile(gamma_uv2, live, 0.5),
@@ -108,47 +116,14 @@ def _blinks_visible(detached: Mask, silent: Mask) -> Mask:
     return visible
 
 
-def _only_noise(features: Features) -> Mask:
-    """An amplifier's own hiss: a level spectrum that no other electrode shares."""
-    # Every second weighs the same, or loud noise would drown out the EEG beside it.
-    sizes_uv = features["amplitude_uv"][:, None] + 1e-3
-    relative = features["covariances_uv2"] / (sizes_uv[..., :, None] * sizes_uv[..., None, :])
-    covariances = _window_sums(relative, NOISE_REACH_S)
-    densities = covariances.diagonal(axis1=2, axis2=3) / NOISE_WIDTHS_HZ[:, None]
-    level = densities.max(axis=1) < MAX_NOISE_TILT * densities.min(axis=1)
-    slow = covariances[:, THETA] + covariances[:, ALPHA]
-    variances = slow.diagonal(axis1=1, axis2=2)
-    shared = np.square(slow) > MAX_NOISE_CORRELATION**2 * variances[:, :, None] * variances[:, None, :]
-    return _near(level & (shared.sum(axis=2) <= 1), NOISE_REACH_S)
-
-
-def _faded(power_uv2: NDArray[np.float64], live: Mask) -> Mask:
+def _faded(power_uv2: Floats, live: Mask) -> Mask:
     """Far weaker than usual both below and above alpha, which attention does not do."""
-    n_live = np.maximum(_window_sums(live, FADE_REACH_S), 1)
     faded = live.copy()
     for band_uv2 in (power_uv2[..., THETA], power_uv2[..., BETA] + power_uv2[..., GAMMA]):
         # The median would be the faded level itself if the headband was off for most of the viewing.
         at_best_uv2 = np.minimum(quantile(band_uv2, live, 0.9), ORDINARY_POWER_UV2)
         usual_uv2 = np.maximum(quantile(band_uv2, live, 0.5), at_best_uv2)
         # A geometric mean, so that what is left of a blink does not hide the fall.
-        recent_uv2 = np.exp(_window_sums(np.log(band_uv2 + 1e-6) * live, FADE_REACH_S) / n_live)
+        recent_uv2 = np.exp(window_means(np.log(band_uv2 + 1e-6), live, FADE_REACH_S))
         faded &= FADE_FACTOR * recent_uv2 < usual_uv2
-    return _near(faded, FADE_REACH_S)
-
-
-def quantile(values: NDArray[np.float64], where: Mask, share: float) -> NDArray[np.float64]:
-    """For each electrode, over the seconds `where`; infinite if there is none."""
-    ordered = np.sort(np.where(where, values, np.inf), axis=0)
-    places = (share * where.sum(axis=0)).astype(np.intp)
-    return ordered[places, np.arange(len(places))] if len(ordered) else np.full(len(places), np.inf)
-
-
-def _window_sums(values: NDArray[np.float64] | Mask, reach: int) -> NDArray[np.float64]:
-    """The sum over each second and `reach` on either side."""
-    padded = np.pad(values, [(reach + 1, reach)] + [(0, 0)] * (values.ndim - 1))
-    running = np.cumsum(padded, axis=0, dtype=np.float64)
-    return running[2 * reach + 1 :] - running[: len(values)]
-
-
-def _near(mask: Mask, reach: int) -> Mask:
-    return _window_sums(mask, reach) > 0
+    return near(faded, FADE_REACH_S)

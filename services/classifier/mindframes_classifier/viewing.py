@@ -12,14 +12,15 @@ from mindframes_classifier.screening import Mask, Screening, screen
 from mindframes_shared.features import Features
 from mindframes_shared.playback import Playback
 from mindframes_shared.timeline import Content, Span
+from mindframes_shared.windows import Floats as Floats
 
-Floats: TypeAlias = NDArray[np.float64]
 # A model's inputs: a value for each interval, under a name whose first word says what kind of thing it is.
 Columns: TypeAlias = dict[str, Floats]
 
 ENOUGH_S = 3  # of clean signal for a score, or a quarter of a shorter interval
 # An interval falls in rank from the first share of disturbed seconds, and ranks last from the second.
 DISTURBED_SHARES = (0.1, 0.25)
+WEAK_SHARES = (0.25, 0.5)  # more, because a weak stretch is found only to within a few seconds
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,21 @@ class Viewing:
     @cached_property
     def disturbance(self) -> Floats:
         """From 0, for an interval with a swallow at most, to 1, for one that cannot be a highlight."""
-        share = self.total(self.screening.disturbed) / np.maximum(self.counts, 1)
-        return np.interp(share, DISTURBED_SHARES, (0, 1))
+        return np.interp(np.nan_to_num(self.mean(self.screening.disturbed)), DISTURBED_SHARES, (0, 1))
+
+    @cached_property
+    def weakness(self) -> Floats:
+        """The same, for an evenly weakened signal."""
+        return np.interp(np.nan_to_num(self.mean(self.screening.weak)), WEAK_SHARES, (0, 1))
+
+    @cached_property
+    def demotion(self) -> Floats:
+        return np.maximum(self.disturbance, self.weakness)
 
     @cached_property
     def baseline(self) -> Mask:
         """The intervals that say what is usual in this viewing."""
-        calm = self.usable & (self.disturbance < 1)
+        calm = self.usable & (self.demotion < 1)
         return calm if calm.any() else self.usable
 
     def total(self, values: ArrayLike) -> Floats:

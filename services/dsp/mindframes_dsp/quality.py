@@ -6,8 +6,10 @@ Milder artefacts show only against the rest of a viewing, so the classifier find
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.features import DETACHED, DISTURBED, GAMMA, Fault, Features
+from mindframes_shared.features import DETACHED, DISTURBED, EARS, GAMMA, Fault, Features
+from mindframes_shared.noise import find_noise
 from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.windows import Mask
 
 MAX_LOST_SHARE = 0.2
 MIN_AMPLITUDE_UV = 0.7  # a quiet forehead gives 2 to 4
@@ -19,6 +21,7 @@ MAX_SWING_UV = 700  # peak to peak, hum aside; blinks stay below it
 MAX_SWAY_UV = 200  # between the means of half seconds, in which a blink is too brief to count for much
 MAX_GAMMA_UV2 = 100
 MAX_ROTATION_DPS = 30
+LASTING_SHARE, LASTING_S = 0.8, 30
 
 
 def find_faults(
@@ -47,13 +50,22 @@ def find_faults(
     return np.where(lost_share > MAX_LOST_SHARE, Fault.MISSING.value, faults).astype(np.uint8)
 
 
-def contact(features: Features) -> dict[str, str]:
-    """Grade each electrode "good", "fair", "poor" or "none", over a few seconds or a whole recording."""
-    return {name: _grade(features["faults"][:, index]) for index, name in enumerate(ELECTRODES)}
+def contact(features: Features, unfit: Mask | None = None) -> dict[str, str]:
+    """Grade each electrode "good", "fair", "poor" or "none", over a few seconds or a whole recording.
+
+    `unfit` is the seconds of each electrode that have no fault and still are no EEG; by default, noise.
+    """
+    faults = features["faults"]
+    clean = faults & (DETACHED | DISTURBED | Fault.HUM).value == 0
+    unfit = find_noise(features) if unfit is None else unfit
+    # A still forehead looks like hiss now and then, so by itself it is blamed only if it does so for long.
+    blamed = unfit.sum(axis=0) >= max(LASTING_SHARE * len(unfit), LASTING_S)
+    blamed[EARS] = True
+    clean &= ~(unfit & (blamed | unfit[:, EARS].any(axis=1, keepdims=True)))
+    return {name: _grade(faults[:, index], clean[:, index]) for index, name in enumerate(ELECTRODES)}
 
 
-def _grade(faults: NDArray[np.uint8]) -> str:
+def _grade(faults: NDArray[np.uint8], clean: Mask) -> str:
     if 2 * np.count_nonzero(faults & (Fault.MISSING | Fault.FLAT).value) >= len(faults):
         return "none"
-    clean_share = np.mean(faults & (DETACHED | DISTURBED | Fault.HUM).value == 0)
-    return "good" if clean_share >= 0.8 else "fair" if clean_share >= 0.5 else "poor"
+    return "good" if clean.mean() >= 0.8 else "fair" if clean.mean() >= 0.5 else "poor"

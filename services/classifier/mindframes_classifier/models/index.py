@@ -1,16 +1,12 @@
-"""The score that needs no training: less alpha and fewer blinks than usual in this viewing.
-
-No trend is taken out. Over one viewing, a drift cannot be told from a good first or last ten minutes.
-"""
+"""The score that needs no training: less alpha and fewer blinks than usual in this viewing."""
 
 import numpy as np
 
-from mindframes_classifier.screening import quantile
 from mindframes_classifier.viewing import Columns, Floats, Viewing
 from mindframes_shared.features import ALPHA, BETA, GAMMA, THETA
+from mindframes_shared.windows import quantile
 
 FULL_EVIDENCE_S = 20  # with fewer seconds, evidence shrinks so that its noise stays the same
-BLINK_THETA_FACTOR = 3  # over the lower quartile
 HARMLESS_FALL = 0.4  # in the log power of every band; fewer blinks and a relaxed face give this much
 HARMLESS_TENSION = 0.3  # in log gamma power: about a third more
 _ROUNDS = 30
@@ -32,10 +28,7 @@ def index_columns(viewing: Viewing) -> Columns:
 def _band_changes(viewing: Viewing) -> tuple[Floats, Floats]:
     """Log power against the usual, `(n_intervals, n_electrodes, n_bands)`, and the seconds behind each."""
     power_uv2 = viewing.seconds["band_power_uv2"].astype(np.float64) + 1e-6
-    clean = viewing.screening.clean
-    # A blink spills from theta into alpha, and is evidence of its own, so its second weighs less here.
-    theta_uv2 = power_uv2[..., THETA]
-    weights = clean * np.minimum(1, BLINK_THETA_FACTOR * quantile(theta_uv2, clean, 0.25) / theta_uv2)
+    clean, weights = viewing.screening.clean, viewing.screening.weights
     levels = np.nan_to_num(viewing.mean(np.log(power_uv2), weights[..., None]))
     clean_s = viewing.total(clean)
     usual = _usual_levels(levels[viewing.baseline], clean_s[viewing.baseline])
@@ -73,16 +66,20 @@ def _gamma_rise(viewing: Viewing) -> Floats:
 def _blink_inhibition(viewing: Viewing) -> Floats:
     """The fall in the count of blinks, on Anscombe's scale, where chance alone gives a deviation of 1."""
     visible = viewing.screening.blinks_visible
-    counts = np.nan_to_num(viewing.mean(viewing.seconds["blinks"], visible)) * FULL_EVIDENCE_S
-    return _against_baseline(-2 * np.sqrt(counts + 3 / 8), viewing.total(visible), viewing)
+    counts = (
+        np.nan_to_num(viewing.mean(viewing.seconds["blinks"], visible)) * FULL_EVIDENCE_S / viewing.n_parts
+    )
+    return _against_baseline(
+        -2 * np.sqrt((counts + 3 / 8) * viewing.n_parts), viewing.total(visible), viewing
+    )
 
 
 def _against_baseline(values: Floats, seen_s: Floats, viewing: Viewing) -> Floats:
     known = seen_s >= viewing.enough_s
     if not (known & viewing.baseline).any():
         return np.zeros(len(values))
-    trust = known * np.sqrt(np.minimum(seen_s / FULL_EVIDENCE_S, 1))
-    evidence: Floats = trust * (values - np.average(values, weights=seen_s * (known & viewing.baseline)))
+    weight = known * np.sqrt(np.minimum(seen_s * viewing.n_parts / FULL_EVIDENCE_S, 1))
+    evidence: Floats = weight * (values - np.average(values, weights=seen_s * (known & viewing.baseline)))
     return evidence
 
 

@@ -1,0 +1,85 @@
+"""Stretches in which the whole signal is evenly weaker, as when the headband slips.
+
+They show less alpha and fewer blinks, and would pass for attention. Where they fill most of a viewing they
+are also its median, so the level to judge by is that of the stronger stretches. Muscle and movement make a
+stretch stronger too, but not by the same factor in every band and on every electrode.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mindframes_classifier.drift import Drift
+from mindframes_classifier.groups import otsu_split
+from mindframes_shared.features import BETA, GAMMA, THETA
+from mindframes_shared.windows import Floats, Mask, quantile, window_sums
+
+BLOCK_S = 10
+MIN_GROUP_BLOCKS = 3
+# All in log power. A fall of 0.7 is half the power, or 70% of the amplitude.
+MIN_FALL = 0.6
+MIN_STEP = 0.4  # between two groups of blocks, which chance blurs less than one block
+MAX_UNEVENNESS = 0.33  # of that step: its median deviation over electrodes and bands
+MAX_DRIFT = 0.7  # either way; a steady change within this is no slip
+LEVEL_NOISE = 0.08
+
+
+def weakened(power_uv2: Floats, live: Mask) -> Mask:
+    """For each second, from `(n_seconds, n_electrodes, n_bands)` in time order."""
+    levels, seen = _block_levels(power_uv2, live)
+    known = seen.any(axis=1)
+    if known.sum() <= MIN_GROUP_BLOCKS:
+        return np.zeros(len(live), np.bool_)
+    strong = np.flatnonzero(known)
+    overall = _falls(levels, seen, strong).mean(axis=1)
+    drift = Drift.fit(overall, BLOCK_S * np.arange(float(len(seen))), known, noise=LEVEL_NOISE, dips=True)
+    levels += np.clip(drift.trend(overall), -MAX_DRIFT, MAX_DRIFT)[:, None, None]
+
+    limit = MIN_FALL
+    while (split := _even_split(levels, seen, strong)) is not None:
+        strong, step = split
+        limit = min(limit, step / 2)
+    falls = _falls(levels, seen, strong)
+    weak = (falls.mean(axis=1) > limit) & (falls.min(axis=1) > limit / 3)
+    # A block that muscle lifts in the midst of a weak stretch is as weak as its neighbours.
+    weak[1:-1] |= weak[:-2] & weak[2:]
+    weak &= window_sums(weak, 1) > 1  # one block alone is often weak by chance
+    by_second: Mask = weak[np.minimum(np.arange(len(live)) // BLOCK_S, len(weak) - 1)]
+    return by_second
+
+
+def _block_levels(power_uv2: Floats, live: Mask) -> tuple[Floats, Mask]:
+    """Log power outside alpha, in a quiet second of each block, since artefacts only ever add to it."""
+    shape = (len(live) // BLOCK_S, BLOCK_S, live.shape[1])
+    power_uv2 = np.where(live[..., None], power_uv2[..., [THETA, BETA, GAMMA]], np.inf)
+    quiet_uv2 = np.sort(power_uv2[: shape[0] * BLOCK_S].reshape(*shape, 3), axis=1)[:, 1:5]
+    seen = np.isfinite(quiet_uv2[:, -1, :, 0])
+    return np.where(seen[..., None], np.log(quiet_uv2 + 1e-6).mean(axis=1), 0), seen
+
+
+def _falls(levels: Floats, seen: Mask, blocks: NDArray[np.intp]) -> Floats:
+    """In each block and band, from the median of `blocks`, averaged over the electrodes."""
+    known = seen & seen[blocks].any(axis=0)
+    falls = np.nan_to_num(quantile(levels[blocks], seen[blocks], 0.5), posinf=0) - levels
+    means: Floats = np.einsum("seb,se->sb", falls, known / np.maximum(known.sum(axis=1, keepdims=True), 1))
+    return means
+
+
+def _even_split(
+    levels: Floats, seen: Mask, blocks: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], float] | None:
+    """The stronger of `blocks` and their lead, if all that parts them from the rest is a gain."""
+    if len(blocks) < 2 * MIN_GROUP_BLOCKS:
+        return None
+    # By the band that rose least, which neither muscle nor movement lifts.
+    falls = np.pad(_falls(levels, seen, blocks)[blocks].max(axis=1), 1, "reflect")
+    falls = np.median([falls[:-2], falls[1:-1], falls[2:]], axis=0)  # a slip lasts
+    order = np.argsort(falls)
+    strong, weak = np.split(blocks[order], [otsu_split(falls[order])])
+    both = seen[strong].any(axis=0) & seen[weak].any(axis=0)
+    if len(strong) < MIN_GROUP_BLOCKS or not both.any():
+        return None
+    steps = quantile(levels[strong], seen[strong], 0.5)[both] - quantile(levels[weak], seen[weak], 0.5)[both]
+    step = float(np.median(steps))
+    if step < MIN_STEP or np.median(np.abs(steps - step)) > MAX_UNEVENNESS * step:
+        return None
+    return (strong, step) if np.median(steps, axis=0).min() > step / 2 else None
