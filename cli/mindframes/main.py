@@ -109,6 +109,11 @@ def _run(argv: Sequence[str]) -> int:
             )
         if isinstance(error, OSError):
             return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        from subprocess import CalledProcessError  # only now, as it would slow every start
+
+        if isinstance(error, CalledProcessError):  # a program that lacks memory seldom says so
+            words = os.fsdecode(error.stderr or "").strip().splitlines() or [f"status {error.returncode}"]
+            return _fail(f"{error.cmd[0]} failed ({words[-1]}); check that it runs, and has memory.", FAILED)
         raise
     print(text)
     return 0

@@ -37,7 +37,8 @@ class MissingExtraError(InputError):
 def is_out_of_memory(error: BaseException) -> bool:
     """Only Python and NumPy raise MemoryError. Others say it in words, or wrap the error that did."""
     inner = error.exceptions if isinstance(error, BaseExceptionGroup) else filter(None, [error.__cause__])
-    text = getattr(error, "strerror", None) or str(error)  # without the name of any file
+    # A program's own words, or the system's without the name of any file.
+    text = str(getattr(error, "stderr", None) or getattr(error, "strerror", None) or error)
     return (
         isinstance(error, MemoryError)
         or any(words in text.lower() for words in _OUT_OF_MEMORY)

@@ -19,7 +19,7 @@ from mindframes.main import COMMANDS
 from mindframes_api.youtube import youtube_id
 from mindframes_shared.errors import InputError, is_out_of_memory
 from mindframes_shared.work.bus import check_redis_version
-from tests.support import MINDFRAMES, refusal
+from tests.support import MINDFRAMES, mindframes, refusal
 
 # Buffered, as for users: a write then fails late, when the interpreter exits.
 ENV = {name: value for name, value in os.environ.items() if not re.match("MINDFRAMES_|PYTHONUNBUF", name)}
@@ -145,6 +145,16 @@ resource.setrlimit(resource.RLIMIT_AS, (size, size))"""
     result = after(setup, "score", eeg)
     assert (result.returncode, result.stdout) == (1, "")
     assert re.fullmatch(r"mindframes: The memory ran out; .*\.\n", result.stderr), result.stderr
+
+
+def test_a_program_that_is_killed_under_us_is_named(tmp_path):
+    (ffmpeg := tmp_path / "ffmpeg").write_text("#!/bin/sh\nkill -KILL $$\n")
+    ffmpeg.chmod(0o755)
+    result = mindframes("demo", "-o", tmp_path / "reel.mp4", env=ENV | {"PATH": str(tmp_path)})
+    assert result.returncode == 1
+    assert result.stderr.endswith(
+        "mindframes: ffmpeg failed (status -9); check that it runs, and has memory.\n"
+    )
 
 
 @pytest.mark.parametrize(
