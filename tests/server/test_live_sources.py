@@ -123,6 +123,24 @@ def test_osc_and_what_is_said_when_it_fails(stack, video):
     assert live.samples()[1].shape == (4, 512)
 
 
+def test_a_worker_that_takes_over_keeps_to_the_same_lsl_stream(stack, video):
+    pylsl = pytest.importorskip("pylsl")
+    pylsl.set_config_content(LOOPBACK_CONFIG)
+    name = f"Muse-{free_udp_port()}"
+    outlets = [pylsl.StreamOutlet(pylsl.StreamInfo(name, "EEG", 4, 256, "float32", "mine"))]
+    live = Live(stack, video, "lsl", name=name)
+    with live.events() as next_event:
+        next_event("status", lambda status: status["state"] == "connected")
+        outlets[0].push_chunk(ramp_uv(0, 512).T.tolist())
+        received(next_event, 2)
+        stack.kill("ingest")
+        outlets[0] = pylsl.StreamOutlet(pylsl.StreamInfo(name, "EEG", 4, 256, "float32", "theirs"))
+        stack.start("ingest")
+        next_event("status", lambda status: f"called {name} (mine) yet, only" in status["detail"])
+    assert not outlets[0].have_consumers()
+    assert live.stop()["summary"]["source"] == "LSL"
+
+
 def test_lsl_and_a_host_that_never_comes_back(stack, video):
     pylsl = pytest.importorskip("pylsl")
     pylsl.set_config_content(LOOPBACK_CONFIG)
