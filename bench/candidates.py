@@ -2,6 +2,7 @@
 
 Each candidate is fitted leaving one person out. The last row picks a candidate and its penalty inside each
 training fold, by five more folds, so that the choice itself is judged on people that it has not seen.
+No row has drift taken out.
 """
 
 import sys
@@ -20,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 
 from bench.harness import table
 from mindframes.labels import AUGMENTED_SAMPLES, read_labels
-from mindframes_classifier.learning.dataset import Dataset, ranked
+from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.metrics import estimate
 from mindframes_classifier.learning.rule import N_PRIOR, lead
 from mindframes_classifier.learning.validation import (
@@ -38,6 +39,7 @@ from mindframes_classifier.models.inputs import (
     tangent_columns,
 )
 from mindframes_classifier.models.recipes import RECIPES, Recipe, logistic
+from mindframes_classifier.ranking import demoted
 from mindframes_ingest.formats.read import read_recording
 
 PENALTIES = (0.01, 0.03, 0.1, 1)
@@ -127,7 +129,7 @@ def predictions(dataset, estimator, folds):
         fitted = clone(estimator).fit(inputs, np.concatenate([case.labels for case in cases]))
         for index in test:
             case = dataset.cases[index]
-            found[index] = ranked(fitted.decision_function(case.inputs), case)
+            found[index] = demoted(fitted.decision_function(case.inputs), case.source.viewing)[case.rows]
     return found
 
 
@@ -159,7 +161,10 @@ def compare(labels: Path) -> str:
         "`index`": RECIPES["index"],
         "`artefacts`, the control": RECIPES["artefacts"],
     }
-    results |= {name: held_out(Dataset.of(recipe, viewings), folds) for name, recipe in others.items()}
+    results |= {
+        name: held_out(Dataset.of(recipe, viewings), folds, with_drift=True)
+        for name, recipe in others.items()
+    }
     results["**Nested: the choice of candidate and penalty**"] = nested(choices, viewings, folds)
 
     variances = chance_variances(dataset, split)

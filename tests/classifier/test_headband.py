@@ -29,15 +29,15 @@ def compared(n_viewings, model=None, **kind):
     ("eeg", "words", "adds", "favours", "answer"),
     [
         (True, False, True, "eeg", "Yes, the headband adds something"),
-        (False, True, False, "words", "No, the headband has made the ranking worse"),
-        (True, True, False, None, "So far, the headband adds nothing clear"),
-        (False, False, False, None, "So far, the headband adds nothing clear"),
+        (False, True, False, "words", "agree better with the words"),
+        (True, True, False, None, "the headband adds nothing clear"),
+        (False, False, False, None, "the headband adds nothing clear"),
     ],
 )
 def test_the_answer_and_the_balance_follow_what_the_ratings_agree_with(eeg, words, adds, favours, answer):
     comparison = compared(6, eeg=eeg, words=words)
     assert (comparison.adds, comparison.favours) == (adds, favours)
-    assert comparison.answer.startswith((answer, "So far") if favours == "words" else answer)
+    assert answer in comparison.answer
     assert (comparison.rankings["eeg"].beats_chance, comparison.rankings["words"].beats_chance) == (
         eeg,
         words,
@@ -61,7 +61,8 @@ def test_a_trained_model_is_not_judged_on_what_it_learnt_from():
 
 def test_a_model_that_has_learnt_the_viewer_changes_the_answer():
     model = train(label_viewings([feedback(seed, contrary=True) for seed in range(3)]))
-    assert not compared(4, eeg=True, words=False, contrary=True).adds
+    untrained = compared(4, eeg=True, words=False, contrary=True)
+    assert (untrained.adds, untrained.favours) == (False, "words")
     assert compared(4, model, eeg=True, words=False, contrary=True).adds
 
 

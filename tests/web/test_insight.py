@@ -30,7 +30,8 @@ def test_the_verdict_the_model_in_use_and_the_balance_agree(page, site, me, tmp_
     verdict, headband = page.locator(".verdict").first, page.locator(".verdict").last
     expect(verdict).to_contain_text("so it is worth using", timeout=90_000)
     expect(verdict).to_contain_text(f"“{HOSTILE}” does not count, as every rating is 3.")
-    expect(headband).to_contain_text("No, the headband has made the ranking worse")
+    expect(headband).to_contain_text("with the untrained score, the headband has made the ranking worse")
+    expect(headband).to_contain_text("Your reels lean on the words")
     look_at(page, "insight-untrained")
 
     button(page, "Train a new version").click()

@@ -76,7 +76,7 @@ def _name(server: Server, viewing: ViewingRecord, video: VideoRecord) -> str:
         viewing.viewer_id,
         video.id,
     )
-    return f"“{video.title}”" + f" (viewing {number})" * (n_viewings > 1)
+    return f"“{video.title}” (viewing {number})" if n_viewings > 1 else f"“{video.title}”"
 
 
 def _words_id(server: Server, video: VideoRecord) -> str | None:

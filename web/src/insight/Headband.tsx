@@ -14,12 +14,12 @@ export interface Comparison {
 }
 
 const NAMES: Record<string, [string, string]> = {
-  auto: ["What you get", "The EEG as far as it is trusted, and the words"],
+  auto: ["The default ranking", "The EEG as far as it is trusted, and the words"],
   words: ["The words alone", "What you would get with no headband"],
   eeg: ["The EEG alone", "By the score in use"],
 };
 const BALANCES = {
-  eeg: "Your reels lean on your EEG, for as long as your ratings favour it.",
+  eeg: "Your reels lean on your EEG wherever something stands out in it, for as long as your ratings favour it.",
   words: "Your reels lean on the words, for as long as your ratings favour them.",
   neither:
     "Each viewing sets its own, by how far its signal is trusted, until your ratings clearly favour one side.",

@@ -24,6 +24,7 @@ import { Responses } from "./Responses";
 interface Evaluation {
   models: Record<string, Judged & { top_precision: number }>;
   verdict: string;
+  decision: { promote: boolean };
   headband: Comparison;
   left_out: Absent[];
   n_units: number;
@@ -100,7 +101,10 @@ function Verdict(evaluation: Evaluation) {
           <h2>{headline(evaluation)}</h2>
           {evaluation.simulated && <Simulated />}
         </div>
-        <p>{evaluation.verdict}</p>
+        <p>
+          {evaluation.verdict}{" "}
+          {evaluation.decision.promote && <strong>Train a new version below to put it to use.</strong>}
+        </p>
         <AucTable
           models={models}
           names={NAMES}

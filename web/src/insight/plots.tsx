@@ -23,7 +23,7 @@ interface IntervalsProps<T> {
   kind?: string;
 }
 
-export const BEATS_CHANCE = { "Beats chance": (judged: Judged) => (judged.beats_chance ? "Yes" : "Not yet") };
+export const BEATS_CHANCE = { "Beats chance": (judged: Judged) => (judged.beats_chance ? "Yes" : "No") };
 
 /** Models side by side, each with its 95% interval against guessing. */
 export function AucTable<T extends Judged>({

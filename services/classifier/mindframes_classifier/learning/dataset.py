@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_classifier.drift import Drift
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.models.classic import recombine
 from mindframes_classifier.models.model import INDEX, Model, as_matrix
 from mindframes_classifier.models.recipes import Recipe
+from mindframes_classifier.parts import drift_and_trust
 from mindframes_classifier.ranking import demoted
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Columns, Floats
@@ -92,7 +92,11 @@ class Dataset:
         inputs = case.inputs
         if model.columns != self.columns:
             inputs = as_matrix(case.columns, model.columns, len(inputs))
-        return ranked(model.log_odds(inputs), case, with_drift=with_drift)
+        log_odds, viewing = model.log_odds(inputs), case.source.viewing
+        if viewing.usable.any() and not with_drift:
+            of_eeg = model.terms(inputs) @ np.isin(model.columns, model.content_columns, invert=True)
+            log_odds = log_odds - drift_and_trust(viewing, model)[0].trend(of_eeg)
+        return demoted(log_odds, viewing)[case.rows]
 
     def shifted(self, indices: Sequence[int], random: np.random.Generator) -> "Dataset":
         """Rotate these cases' labels in time: their runs stay as they are, but lose their tie to the EEG."""
@@ -102,14 +106,6 @@ class Dataset:
             labels[case.judged] = np.roll(labels[case.judged], random.integers(max(case.judged.sum(), 1)))
             cases[index] = replace(case, labels=labels)
         return replace(self, cases=tuple(cases))
-
-
-def ranked(log_odds: Floats, case: Case, *, with_drift: bool = False) -> Floats:
-    """From a model's log odds for every interval to the order of the labelled ones."""
-    viewing = case.source.viewing
-    if not with_drift:
-        log_odds = log_odds - Drift.fit(log_odds, viewing.times_s, viewing.baseline, noise=0).trend(log_odds)
-    return demoted(log_odds, viewing)[case.rows]
 
 
 def _usable_part(case: Case) -> Case:

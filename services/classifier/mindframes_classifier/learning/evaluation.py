@@ -181,7 +181,7 @@ def _result(
 
 def _verdict(models: Mapping[str, Result], decision: Decision, unit: Unit, *, replacing: bool) -> list[str]:
     trained = models["default"]
-    sentences = [verdicts.on_chance(trained, unit), verdicts.on_use(trained, decision, replacing=replacing)]
+    chance, use = verdicts.on_chance(trained, unit), verdicts.on_use(trained, decision, replacing=replacing)
     if trained.beats_chance:
-        return [*sentences, verdicts.on_control(models[CONTROL], is_ahead=trained.over_control.low > 0)]
-    return sentences + verdicts.on_others(models)
+        return [chance, verdicts.on_control(models[CONTROL], is_ahead=trained.over_control.low > 0), use]
+    return [chance, use, *verdicts.on_others(models)]

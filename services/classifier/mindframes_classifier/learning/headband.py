@@ -85,9 +85,12 @@ def compare_with_words(viewings: Sequence[Labelled], model: Model | None = None)
     )
     auto_leads = gain.low > 0 and rankings["auto"].beats_chance
     favours = _favours(*figures) if len(set(viewers)) == 1 else None
-    # A blend that clearly beats the words is not given up for them.
-    if favours and (not rankings[favours].beats_chance or (favours == "words" and auto_leads)):
-        favours = None
+    # The words may be no more than the lesser evil, but a blend that clearly beats them is not given up.
+    is_supported = {
+        "eeg": rankings["eeg"].beats_chance,
+        "words": (rankings["words"].beats_chance or rankings["eeg"].auc_high < CHANCE) and not auto_leads,
+    }
+    favours = favours if favours and is_supported[favours] else None
     adds = auto_leads or favours == "eeg"
     answer = _answer(rankings, gain, favours, auto_leads=auto_leads, is_trained=model is not None)
     return Comparison(answer, len(counted), absent, rankings, gain, adds, favours)
@@ -163,24 +166,24 @@ def _favours(eeg_aucs: Floats, words_aucs: Floats, variances: Floats) -> Favours
     ahead = lead(eeg_aucs, words_aucs, 2 * variances)
     if ahead.low > 0 and eeg_aucs.mean() > CHANCE:
         return "eeg"
-    return "words" if ahead.high < 0 and words_aucs.mean() > CHANCE else None
+    return "words" if ahead.high < 0 else None
 
 
 def _answer(
     rankings: dict[str, Standing], gain: Estimate, favours: Favours, *, auto_leads: bool, is_trained: bool
 ) -> str:
     auto, words, eeg = (f"{rankings[name].auc:.0%}" for name in ("auto", "words", "eeg"))
+    score = "the trained model" if is_trained else "the untrained score"
     if auto_leads:
         finding = "Yes, the headband adds something to the words."
     elif favours == "eeg":
         finding = "Yes, the headband adds something, though the default ranking has made little use of it."
     elif gain.high < 0:
-        finding = "No, the headband has made the ranking worse than the words alone."
+        finding = f"No: with {score}, the headband has made the ranking worse than the words alone."
     else:
-        finding = "So far, the headband adds nothing clear to the words."
+        finding = f"So far, with {score}, the headband adds nothing clear to the words."
     figures = (
-        f"With the {'trained model' if is_trained else 'untrained score'}, the default ranking put an "
-        f"interesting interval above a dull one {auto} of the time, the words alone {words}, and the EEG "
-        f"alone {eeg}."
+        f"The default ranking put an interesting interval above a dull one {auto} of the time, the words "
+        f"alone {words}, and the EEG alone {eeg}."
     )
     return " ".join([finding, figures, *([_BALANCES[favours]] if favours else [])])
