@@ -154,11 +154,11 @@ def inert_cell(text: str) -> str:
 
 def find_layout(text: str, is_header: Callable[[Sequence[str]], bool]) -> Layout | None:
     """Find, in the start of a table's text, the first row whose names satisfy `is_header`."""
-    found = []
+    found: list[Layout] = []
     for separator in SEPARATORS:
         rows = _split(text, separator)
         try:
-            for line, cells in islice(rows, _MAX_TITLE_ROWS):
+            for line, cells in islice(rows, found[-1].header_lines if found else _MAX_TITLE_ROWS):
                 if is_header(_names(cells)):
                     below = (cell for _, row in islice(rows, 200) for cell in row)
                     decimal_comma = any(map(_DECIMAL_COMMA.fullmatch, below))

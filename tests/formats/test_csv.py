@@ -15,6 +15,7 @@ from mindframes_ingest.formats.read import read_recording
 from mindframes_shared.errors import InputError
 from mindframes_shared.recording import Marker, Recording, Segment
 from tests.formats.made_up import HEADER, STEP_UV, UNIX_S, counts, joined, lines, read, text_of
+from tests.formats.test_messages import LAYOUTS
 
 COUNTS = counts()
 VALUES_UV = COUNTS * STEP_UV
@@ -45,6 +46,7 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n\n,,,,,\n", 40),
     "the header again": CLEAN.replace(",1\n", f",1\n{HEADER}\n"),
     "a footer": CLEAN + "Total,1,2,3,4,\nEnd of export\n",
+    "a total in a column that is not read": re.sub(r"(?m)^(?=.)", "id,", CLEAN) + "Total,9,1,2,3,4,0\n",
     "no last newline": CLEAN.rstrip(),
     "a last line cut off": CLEAN + f"{UNIX_S + 8}.000,12.207,-3",
     "an unnamed marker column": CLEAN.replace(",Marker0", "").replace(",0\n", "\n", 12),
@@ -103,6 +105,7 @@ def test_markers_in_a_windows_code_page(tmp_path):
         ("TP9_filtered,AF7_filtered,eeg_1,eeg_2", {0: 2, 1: 3}),
         ("Fp1-F7,Fp2-F8,TP9-TP10,TP90", {}),
         ("ch1 (O1),ch2 (O2),ch3 (C3),ch4 (C4)", {}),
+        ("TP9 (left ear; good contact),AF7 (near Fp1),AF8/Fp2,TP10 signal quality", {0: 0, 1: 1, 2: 2}),
         ("Fp1,Fp2,AF7,AF8", {1: 2, 2: 3}),
     ],
 )
@@ -261,21 +264,24 @@ def test_is_refused_with_the_cause(content, reason, tmp_path):
 
 
 @settings(
-    max_examples=100,
+    max_examples=200,
     deadline=None,
     derandomize=True,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(
+    st.sampled_from(["columns", "Muse Direct", "Muse Lab", "MusePlayer", "MusePlayer's OSC file"]),
     st.lists(
         st.tuples(
-            st.integers(0, 20_000), st.integers(0, 30), st.text('0123456789,.;"\n\re-:nif\0\xe9', max_size=8)
+            st.integers(0, 30_000),
+            st.integers(0, 30),
+            st.text('0123456789,. ;/"\n\re-:nif\0\xe9', max_size=8),
         ),
         max_size=4,
-    )
+    ),
 )
-def test_damage_gives_a_recording_or_a_message(tmp_path, edits):
-    text = CLEAN[:20_000]
+def test_damage_gives_a_recording_or_a_message(tmp_path, layout, edits):
+    text = LAYOUTS.get(layout, CLEAN)[:30_000]
     for place, length, insert in edits:
         text = text[:place] + insert + text[place + length :]
     try:

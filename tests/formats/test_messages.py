@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from mindframes_ingest.formats import csv_file
 from mindframes_shared.errors import InputError
@@ -64,6 +62,9 @@ LAYOUTS = {
     "Muse Direct from a spreadsheet": packed("{us:.0f};{NAME};{data};;", "Timestamp;PacketType;Data;;"),
     "Muse Direct on Windows": muse_player("Person0"),
     "Muse Lab": LAB,
+    "Muse Lab in another order": packed(
+        '"{data}",{types},/lab/{name},{ms:.0f}', "osc_data,osc_type,osc_address,t"
+    ),
     "Muse Lab with every cell quoted": packed('"{ms:.0f}","/lab/{name}","{types}","{data}"', "My talk"),
     "a script's lists": packed('{s}, /muse/{name}, "[{data}]"', "time, address, values"),
     "MusePlayer": muse_player(),
@@ -121,37 +122,10 @@ def test_two_people_are_told_apart_by_their_addresses(tmp_path):
         ),
         (DIRECT.replace("ANNOTATION,", 'EEG,"1.5,oops,2.5,3.5"\n1,ANNOTATION,'), "'oops' on line 816"),
         (DIRECT.replace(".", ","), "decimal commas"),
+        ("Timestamp,PacketType,Data\n", "none of its first rows is an EEG message"),
     ],
-    ids=["Muse Lab", "Muse Direct", "a broken cell", "commas for both"],
+    ids=["Muse Lab", "Muse Direct", "a broken cell", "commas for both", "no rows"],
 )
 def test_is_refused_with_the_cause(content, reason, tmp_path):
     with pytest.raises(InputError, match=reason):
         read(tmp_path, content)
-
-
-@settings(
-    max_examples=100,
-    deadline=None,
-    derandomize=True,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
-@given(
-    st.sampled_from([DIRECT, LAB, LAYOUTS["MusePlayer"], LAYOUTS["MusePlayer's OSC file"]]).map(
-        lambda text: text[:30_000]
-    ),
-    st.lists(
-        st.tuples(
-            st.integers(0, 30_000), st.integers(0, 30), st.text("019,. ;\"'\n\r/e-:\0\xe9", max_size=8)
-        ),
-        max_size=4,
-    ),
-)
-def test_damage_gives_a_recording_or_a_message(tmp_path, text, edits):
-    for place, length, insert in edits:
-        text = text[:place] + insert + text[place + length :]
-    try:
-        recording = read(tmp_path, text)
-    except InputError as error:
-        assert str(error).startswith("recording ")  # noqa: PT017
-    else:
-        assert recording.sample_rate_hz == 256

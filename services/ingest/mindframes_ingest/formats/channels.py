@@ -25,12 +25,14 @@ def _any_word(words: str) -> re.Pattern[str]:
 _PLAIN = re.compile(
     r"[\W_]*(?:(?:ref|fpz|raw|eeg)[\W_]*)?(?:(?:micro|milli|[umn]|[^a-z])?v(?:olts?)?[\W_]*)?"
 )
-# Something worked out from the signal, another sensor, or another place on the head.
-_NOT_THE_SIGNAL = _any_word(
-    "delta|theta|alpha|beta|gamma|(?:band)?power|psd|fft|mean|std|var(?:iance)?|rms|min|max|ratio|score"
-    "|hsi|horseshoe|fit|quality|contact|impedance|status|good|valid|artifact|artefact|flag"
-    r"|ppg|optics?|acc[a-z]*|gyro[a-z]*|(?:fp|af|f|fc|ft|c|cp|t|tp|p|po|o)\d+|[fcpo]z"
+# Early in what follows: something worked out from the signal, or another sensor.
+_DERIVED = re.compile(
+    r"[\W_]*(?:[a-z\d]+[ _])?(?:delta|theta|alpha|beta|gamma|(?:band)?power|psd|fft|mean|std|var(?:iance)?"
+    "|rms|min|max|ratio|score|hsi|horseshoe|fit|quality|contact|impedance|status|good|valid|art[ie]fact|flag"
+    "|ppg|optics?|acc(?:el[a-z]*)?|gyro[a-z]*)(?![a-z])"
 )
+# All that follows: another place on the head, as in a clinic's `Fp1-F7` or another maker's `ch1 (O1)`.
+_OTHER_PLACE = re.compile(r"[\W_]*(?!fp[12])(?:(?:af|f|fc|ft|c|cp|t|tp|p|po|o)\d+|[fcpo]z)[\W_]*")
 _PROCESSED = re.compile("filt|clean|notch|smooth|norm")
 _MICROVOLTS = {
     _any_word("mv|millivolts?"): 1e3,
@@ -63,7 +65,7 @@ def _plainest(names: Sequence[str], *patterns: re.Pattern[str]) -> dict[str, tup
     found: dict[str, tuple[int, int]] = {}
     for place, name in enumerate(names):
         match = next(filter(None, (pattern.fullmatch(name) for pattern in patterns)), None)
-        if match and not _NOT_THE_SIGNAL.search(rest := match["rest"]):
+        if match and not _DERIVED.match(rest := match["rest"]) and not _OTHER_PLACE.fullmatch(rest):
             rank = 0 if _PLAIN.fullmatch(rest) else 2 if _PROCESSED.search(rest) else 1
             key = match["id"].lstrip("0") or "0"
             found[key] = min(found.get(key, (rank, place)), (rank, place))

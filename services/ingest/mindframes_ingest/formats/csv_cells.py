@@ -25,6 +25,7 @@ _TYPES = {
     "iso": (pa.timestamp("ns"), np.int64),
     "text": (pa.dictionary(pa.int32(), pa.string()), np.int32),
 }
+SUMMARY_ROW = r"\W*(?:total|sum|mean|average)"  # as a spreadsheet's user adds under a table
 NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "null", "none"})
 
@@ -142,11 +143,7 @@ def _parse_tidied(
             numbers = [
                 cell for cell, kind in zip(cells, kinds.values(), strict=True) if cell and kind != "text"
             ]
-            if (
-                len(numbers) > 1
-                and not is_header
-                and not re.match(r"\W*(total|sum|mean|average)", line, re.I)
-            ):
+            if len(numbers) > 1 and not is_header and not re.match(SUMMARY_ROW, line, re.I):
                 raise BadCellError(number, texts[cells.index(None)])
             cells = [""] * len(kinds)
         writer.writerow(cells)

@@ -184,7 +184,7 @@ def _message_columns(messages: Messages, header: Layout | None) -> Columns:
         electrodes={number: VALUES_PLACE + number for number in range(4)},
         clocks={
             place: _clock_kind([cell])
-            for place, cell in enumerate(cells[: messages.values])
+            for place, cell in enumerate(cells if messages.inner_separator else cells[: messages.values])
             if _is_time(cell)
         },
         markers=(MARKER_PLACE,),
@@ -232,6 +232,8 @@ def _why_not_eeg(head: str) -> str:
             f"has no raw EEG: it starts with only the messages {listed(addresses)}; "
             "switch raw EEG on in the program that records, and record again"
         )
+    if find_layout(head, is_header):
+        return "has no raw EEG: none of its first rows is an EEG message; switch raw EEG on and record again"
     if single := find_layout(head, lambda names: bool(find_electrodes(names))):
         require_electrodes(single.names)
     table = find_layout(head, lambda names: sum(bool(re.match("[a-z]", name)) for name in names) > 2)

@@ -68,11 +68,13 @@ def _as_eeg(line: str, separator: str) -> Messages | None:
     for address, cell in enumerate(cells[:8]):
         if not (match := _ADDRESS.fullmatch(cell.strip("'"))) or not match["sensor"].lower().endswith("eeg"):
             continue
-        for place in range(address + 1, min(address + 3, len(cells))):  # OSC's types may lie between
+        for place, text in enumerate(cells[:8]):
             splits: dict[str | None, list[str]] = {
-                inner: cells[place].translate(_UNWRAP).split(inner.strip() or None) for inner in ";|, "
+                inner: text.translate(_UNWRAP).split(inner.strip() or None) for inner in ";|, "
             }
-            for inner, values in (splits | {None: cells[place:]}).items():
+            if place - address in (1, 2):  # OSC's types may lie between
+                splits[None] = cells[place:]
+            for inner, values in splits.items():
                 if len(values) >= 4 and all(map(_is_value, values[:4])):
                     return Messages(tuple(cells), separator, address, place, inner, match["sensor"].lower())
     return None
@@ -87,7 +89,7 @@ def message_cells(
     text: str, messages: Messages, layout: Layout, kinds: dict[int, Kind], is_wanted: Callable[[str], bool]
 ) -> tuple[dict[int, Cells], set[str]]:
     """The cells as `parse_cells` would give them for a column per value, and everyone who sent EEG."""
-    leads, addresses, values = zip(*_row_pattern(messages).findall(text), strict=True)
+    lines, addresses, values = zip(*_row_pattern(messages).findall(text), strict=True)
     numbers = {address: number for number, address in enumerate(set(addresses))}
     by_row = np.fromiter(map(numbers.__getitem__, addresses), np.int32, len(addresses))
     sensors = {number: m for address, number in numbers.items() if (m := _ADDRESS.fullmatch(_bare(address)))}
@@ -100,7 +102,7 @@ def message_cells(
         return np.isin(by_row, chosen)
 
     is_eeg = rows_of(messages.sensor)
-    cells = _parse_rows(leads, is_eeg, layout, {at: kind for at, kind in kinds.items() if at < MARKER_PLACE})
+    cells = _parse_rows(lines, is_eeg, layout, {at: kind for at, kind in kinds.items() if at < MARKER_PLACE})
     inner = Layout(messages.inner_separator or layout.separator, (), 0, layout.decimal_comma)
     skipped = _PETAL_STAMPS if "petal" in messages.first[messages.address].lower() else 0
     for is_sensor, first, places in (
@@ -118,14 +120,13 @@ def message_cells(
 
 
 def _row_pattern(messages: Messages) -> re.Pattern[str]:
-    """It matches every line, and gives what comes before the values, the address, and the values."""
+    """It matches every line, and gives the line, its address and its values."""
     separator = re.escape(messages.separator)
     padding = "" if messages.separator == " " else " *+"
     cell = rf'(?>{padding}"[^"\n]*+"|[^{separator}\n]*+)'
-    between = rf"(?:{separator}{cell})?" * (messages.values - messages.address - 1)
-    values = cell if messages.inner_separator else ".*"
-    lead = rf"(?:{cell}{separator}){{{messages.address}}}({cell}){between}"
-    return re.compile(rf"^(?:({lead}){separator}?({values}))?.*", re.MULTILINE)
+    address = rf"(?:{cell}{separator}){{{messages.address}}}({cell})"
+    values = rf"(?:{cell}{separator}){{{messages.values}}}({cell if messages.inner_separator else '.*'})"
+    return re.compile(rf"^((?=(?:{address})?)(?:{values})?.*)", re.MULTILINE)
 
 
 def _bare(cell: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.csv_cells import BadCellError, Cells, Kind, parse_cells
+from mindframes_ingest.formats.csv_cells import SUMMARY_ROW, BadCellError, Cells, Kind, parse_cells
 from mindframes_ingest.formats.csv_columns import Columns, is_header
 from mindframes_ingest.formats.csv_messages import message_cells
 from mindframes_ingest.formats.stamps import clock_times_s
@@ -20,7 +20,8 @@ _HEADER_WORD = re.compile(r"tp9|af7|af8|fp1|(?:eeg|ch|electrode)[a-z _.-]*\d|pac
 # What a file without a last line break leaves before the header of the next.
 _BEFORE_HEADER = re.compile(r'[\d.,;\t :+-]*\d(?=[A-Za-z"\ufeff])|\ufeff|')
 _FOREIGN_CELL = re.compile(rb"(?<![^,;\t\r\n])[^,;\t\r\n\x80-\xff]*+[\x80-\xff][^,;\t\r\n]*")
-_WORDS_FIRST = re.compile(r'^[\ufeff",;\t]*[A-Za-z].*', re.MULTILINE)
+_LAST_SUMMARY = re.compile(rf"(?<=\n){SUMMARY_ROW}\b[^\n]*\s*\Z".encode(), re.IGNORECASE)
+_WORDS_FIRST = re.compile(r'\n([\ufeff",;\t]*+[A-Za-z].*)')
 
 
 class Held(NamedTuple):
@@ -74,14 +75,18 @@ def _in_utf8(piece: bytes) -> bytes:
 
 
 def _whole_lines(piece: bytes, columns: Columns) -> bytes:
-    """Without a last line that was cut off among its samples."""
+    """Without a last line that was cut off among its samples, or that sums them up."""
+    if summary := _LAST_SUMMARY.search(piece, max(len(piece) - 500, 0)):
+        return piece[: summary.start()]
     if piece.endswith((b"\n", b"\r")):
         return piece
     end = max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1
     separators = piece.count(columns.layout.separator.encode(), end)
     if messages := columns.messages:
-        n_values = 1 if messages.inner_separator else len(columns.electrodes)
-        is_whole = separators >= messages.values + n_values - 1 and piece.count(b'"', end) % 2 == 0
+        n_cells = (
+            len(messages.first) if messages.inner_separator else messages.values + len(columns.electrodes)
+        )
+        is_whole = separators >= n_cells - 1 and piece.count(b'"', end) % 2 == 0
     else:
         last_needed = max(*columns.clocks, *columns.electrodes.values())
         is_whole = separators > last_needed or separators == last_needed == len(columns.layout.names) - 1
@@ -108,7 +113,7 @@ def _cells(
     if columns.messages is None:
         return parse_cells(piece, columns.layout, kinds, check_line), set()
     text = piece.decode().replace("\r\n", "\n").replace("\r", "\n")
-    for line in _WORDS_FIRST.findall(text):
+    for line in _WORDS_FIRST.findall("\n" + text):
         check_line(line)
     return message_cells(text, columns.messages, columns.layout, kinds, is_wanted)
 
