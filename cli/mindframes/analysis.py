@@ -15,7 +15,6 @@ from mindframes.console import progress_bar
 from mindframes_content import models, moments, speech, tracks
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, Explanation
-from mindframes_content.sound import EDGE_S
 from mindframes_shared.errors import InputError
 from mindframes_shared.files import atomic_path
 from mindframes_shared.media import probe
@@ -55,8 +54,7 @@ def transcript(video: Path, spans: Sequence[Span] | None = None) -> tuple[Cue, .
     whole = _read(_cache_path(video, ("speech", speech.speech_version(), None)), tuple[Cue, ...])
     if whole is not None:
         return whole
-    # An edge may move inwards on its way to a pause.
-    padded = spans and [Span(max(0, span.start_s - EDGE_S), span.end_s + EDGE_S) for span in spans]
+    padded = None if spans is None else speech.around(spans)
     with progress_bar("Listening") as progress:
         key = ("speech", speech.speech_version(), padded)
         return _cached(

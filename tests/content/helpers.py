@@ -21,6 +21,12 @@ def ffmpeg(*arguments, **options):
     return arguments[-1]
 
 
+def spoken(path, text, *, before="anullsrc=d=0.1"):
+    """By FFmpeg's synthesiser, after another sound."""
+    inputs = ["-f", "lavfi", "-i", before, "-f", "lavfi", "-i", f"flite=text='{text}':voice=slt"]
+    return ffmpeg(*inputs, "-filter_complex", "concat=n=2:v=0:a=1", path)
+
+
 def command(*arguments):
     """A command's JSON, from this process, where the models are already loaded."""
     args = build_parser(arguments[0]).parse_args(list(map(str, arguments)))

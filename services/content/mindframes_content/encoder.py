@@ -1,14 +1,10 @@
 """Pictures to features: int8 ONNX Runtime on a CPU, torch on a GPU."""
 
-import signal
-import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +12,10 @@ from PIL.Image import Image, Resampling
 
 from mindframes_content import models
 from mindframes_content.batches import batched
+from mindframes_content.exported import exported, one_core_session
 from mindframes_content.heads import Floats
 from mindframes_content.pictures import SIDE
 from mindframes_shared.cores import cores
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-
-EXPORT_VERSION = "1"  # raise it when export.py writes another network
 
 
 @dataclass(frozen=True)
@@ -68,11 +61,7 @@ def onnx_encoder(role: models.Role) -> Encoder:
 
     A batch would also share one int8 scale, and make a picture's features depend on its neighbours.
     """
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(_exported(role), options, providers=["CPUExecutionProvider"])
+    session = one_core_session(exported(role))
     return Encoder(lambda pictures: session.run(None, {"pictures": pictures})[0], 1, min(cores(), 16))
 
 
@@ -86,32 +75,3 @@ def torch_encoder(role: models.Role) -> Encoder:
     return Encoder(
         lambda pictures: network(torch.tensor(pictures, device=device)).float().cpu().numpy(), 32, 1
     )
-
-
-def _exported(role: models.Role) -> Path:
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    name = f"{role}-{models.fingerprint(models.source(role))}-{EXPORT_VERSION}.onnx"
-    path = Path(HF_ASSETS_CACHE, "mindframes", name)
-    if not path.exists():
-        from filelock import FileLock
-
-        models.fetch(role)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):  # workers that start together export once
-            if not path.exists():
-                _export(role, path)
-    return path
-
-
-def _export(role: models.Role, path: Path) -> None:
-    print(f"Preparing {models.source(role)} for this computer, which is done once.", file=sys.stderr)
-    with atomic_path(path, durable=True) as partial:
-        command = [sys.executable, "-P", "-m", "mindframes_content.export", role, str(partial)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        if result.returncode == 2:
-            raise InputError(result.stdout.strip().splitlines()[-1])
-        if result.returncode == -signal.SIGKILL:
-            raise InputError(f"Preparing {models.source(role)} was killed; it needs 3 GB of free memory.")
-        if result.returncode:
-            raise RuntimeError(f"The export of {models.source(role)} failed:\n{result.stderr}")

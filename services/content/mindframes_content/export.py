@@ -1,4 +1,4 @@
-"""`python -m mindframes_content.export ROLE OUT`: write a picture encoder as int8 ONNX.
+"""`python -m mindframes_content.export ROLE OUT`: write a model in the int8 form that runs fast on a CPU.
 
 It runs once per model, in a process of its own, so that its memory is returned and its caller never
 imports torch.
@@ -6,18 +6,21 @@ imports torch.
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import ResNetModel, SiglipVisionModel
+from transformers import AutoTokenizer, ResNetModel, SiglipVisionModel, WhisperModel
 
 from mindframes_content import models
+from mindframes_content.exported import SOUND_ENCODER
 from mindframes_content.pictures import SIDE
 from mindframes_shared.errors import InputError
 
 # A few of this layer's inputs are hundreds of times the rest, which 8 bits would round to nothing.
 FULL_PRECISION_LAYER = "layers.5.mlp.fc2"
+HIGHEST_PEAK = 25  # of the inputs of a layer that can do with 8 bits
 
 
 class PictureEncoder(torch.nn.Module):  # type: ignore[misc]
@@ -40,39 +43,87 @@ class PictureEncoder(torch.nn.Module):  # type: ignore[misc]
         return self.network(pixel_values=pixels).pooler_output.flatten(1)
 
 
-def export(role: models.Role, output: Path) -> None:
+class SoundEncoder(torch.nn.Module):  # type: ignore[misc]
+    """Whisper's first half: from a spectrogram of 30 s to what its decoder attends to."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.network = models.load_weights("speech", WhisperModel, dtype=torch.float32).encoder
+        self.eval()
+
+    def forward(self, spectrogram: Any) -> Any:
+        return self.network(spectrogram).last_hidden_state
+
+
+def export_pictures(role: models.Role, output: Path) -> None:
+    example = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
+    _write_int8(PictureEncoder(role), {"pictures": example}, [FULL_PRECISION_LAYER], output)
+
+
+def export_speech(folder: Path) -> None:
+    """The model as faster-whisper reads it, and beside that its encoder as ONNX."""
+    from ctranslate2.converters import TransformersConverter
+
+    encoder = SoundEncoder()
+    source = str(models.fetch("speech"))
+    TransformersConverter(source, copy_files=["preprocessor_config.json"]).convert(
+        folder, quantization="int8"
+    )
+    models.load("speech", AutoTokenizer).backend_tokenizer.save(str(folder / "tokenizer.json"))
+    config = encoder.network.config
+    shape = (1, config.num_mel_bins, 2 * config.max_source_positions)
+    noise = torch.randn(shape, generator=torch.Generator().manual_seed(0)) / 4
+    _write_int8(encoder, {"spectrogram": noise}, _peaky_layers(encoder, noise), folder / SOUND_ENCODER)
+
+
+def _peaky_layers(encoder: SoundEncoder, example: Any) -> list[str]:
+    """Each size of Whisper has its own layers like `FULL_PRECISION_LAYER`, whatever it hears."""
+    peaks = {}
+
+    def note(name: str, _layer: Any, inputs: Any) -> None:
+        peaks[name] = float(inputs[0].abs().max())
+
+    layers = {name: layer for name, layer in encoder.network.named_modules() if name.endswith("fc2")}
+    hooks = [layer.register_forward_pre_hook(partial(note, name)) for name, layer in layers.items()]
+    encoder(example)
+    for hook in hooks:
+        hook.remove()
+    return [name for name, peak in peaks.items() if peak > HIGHEST_PEAK]
+
+
+def _write_int8(encoder: Any, example: dict[str, Any], exact_layers: list[str], output: Path) -> None:
     from onnxruntime.quantization import quantize_dynamic
 
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder) / "exact.onnx"
-        kept = _export_exact(role, exact)
+        layers = _write_exact(encoder, example, exact)
         # 7-bit weights cannot overflow the 16-bit sums of a CPU without VNNI, so every CPU agrees.
         quantize_dynamic(
             exact,
             output,
             op_types_to_quantize=["MatMul"],
-            nodes_to_exclude=kept,
+            nodes_to_exclude=[node for node, layer in layers.items() if any(map(layer.count, exact_layers))],
             per_channel=True,
             reduce_range=True,
         )
 
 
-def _export_exact(role: models.Role, output: Path) -> list[str]:
-    """Returns the names of the nodes that must stay exact."""
-    encoder = PictureEncoder(role)
+def _write_exact(encoder: Any, example: dict[str, Any], output: Path) -> dict[str, str]:
+    """Returns the layers that each node lies in."""
     encoder.network.set_attn_implementation("eager")
-    example = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
     program = torch.onnx.export(
-        encoder, (example,), input_names=["pictures"], opset_version=20, verbose=False
+        encoder, tuple(example.values()), input_names=list(example), opset_version=20, verbose=False
     )
     program.save(output, external_data=True)
-    nodes = program.model.graph
-    return [node.name for node in nodes if FULL_PRECISION_LAYER in node.metadata_props.get("namespace", "")]
+    return {node.name: node.metadata_props.get("namespace", "") for node in program.model.graph}
 
 
 if __name__ == "__main__":
     try:
-        export("resnet" if sys.argv[1] == "resnet" else "picture", Path(sys.argv[2]))
+        if sys.argv[1] == "speech":
+            export_speech(Path(sys.argv[2]))
+        else:
+            export_pictures("resnet" if sys.argv[1] == "resnet" else "picture", Path(sys.argv[2]))
     except InputError as error:
         print(error)
         sys.exit(2)

@@ -1,18 +1,21 @@
 """The content worker. Long videos are split into parts, which any replica takes."""
 
-from collections.abc import Iterator
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 import msgspec
 
 from mindframes_content import models, moments, speech, tracks
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
-from mindframes_content.sound import EDGE_S
 from mindframes_shared.errors import InputError
 from mindframes_shared.files import atomic_path
 from mindframes_shared.jobs.content import (
+    BACKGROUND_QUEUE,
     AnalyzePart,
     AnalyzeVideo,
+    BackgroundPart,
     CaptionReel,
     Captions,
     ExplainMoment,
@@ -21,12 +24,17 @@ from mindframes_shared.jobs.content import (
     Transcript,
 )
 from mindframes_shared.jobs.exports import OUTPUT
+from mindframes_shared.jobs.recordings import RecordLive
 from mindframes_shared.jobs.reels import Described
 from mindframes_shared.media import probe
 from mindframes_shared.progress import share_of
 from mindframes_shared.settings import Settings
 from mindframes_shared.timeline import Content, Span
-from mindframes_shared.work.lanes import Context, Handlers, Lane, one_by_one
+from mindframes_shared.work.bus import Bus
+from mindframes_shared.work.lanes import Context, Handlers, Lane, Outgoing, in_thread, one_by_one
+
+GIVE_WAY_S = 60
+LOOK_AGAIN_S = 0.25
 
 
 def lanes(_settings: Settings) -> list[Lane]:
@@ -37,7 +45,30 @@ def lanes(_settings: Settings) -> list[Lane]:
         Transcribe: split_transcription,
         TranscribePart: transcribe_part,
     }
-    return [one_by_one(videos), one_by_one({CaptionReel: caption_reel, ExplainMoment: explain_moment})]
+    return [
+        one_by_one(videos),
+        one_by_one({CaptionReel: caption_reel, ExplainMoment: explain_moment}),
+        Lane(BACKGROUND_QUEUE, (Transcribe, BackgroundPart), transcribe_when_idle),
+    ]
+
+
+async def transcribe_when_idle(messages: Sequence[Transcribe | BackgroundPart], context: Context) -> Outgoing:
+    """Each part gives way to what any worker is busy with, but not for ever."""
+    (message,) = messages
+    if isinstance(message, Transcribe):
+        return split_transcription(message, context)
+    due_s = time.monotonic() + GIVE_WAY_S
+    while time.monotonic() < due_s and await _is_other_work_going_on(context.bus):
+        await asyncio.sleep(LOOK_AGAIN_S)
+    return await in_thread(transcribe_part, message, context)
+
+
+async def _is_other_work_going_on(bus: Bus) -> bool:
+    # A live recording holds its entry for as long as it lasts, and that is just when the words are wanted.
+    ignored = (BACKGROUND_QUEUE, RecordLive.QUEUE)
+    return any(
+        depth.pending for queue, depth in (await bus.depths()).items() if not queue.startswith(ignored)
+    )
 
 
 def split_analysis(job: AnalyzeVideo, _context: Context) -> Iterator[AnalyzePart]:
@@ -66,10 +97,9 @@ def analyze_part(part: AnalyzePart, context: Context) -> None:
 
 def split_transcription(job: Transcribe, _context: Context) -> Iterator[TranscribePart]:
     spans = tracks.split_video(job.duration_s)
+    kind = BackgroundPart if job.in_background else TranscribePart
     for index, span in enumerate(spans):
-        yield TranscribePart(
-            job_id=job.job_id, index=index, total=len(spans), source_id=job.source_id, span=span
-        )
+        yield kind(job_id=job.job_id, index=index, total=len(spans), source_id=job.source_id, span=span)
 
 
 def transcribe_part(part: TranscribePart, context: Context) -> None:
@@ -86,8 +116,7 @@ def caption_reel(job: CaptionReel, context: Context) -> None:
     spans = [Span(moment.start_s, moment.end_s) for moment in reel.selection.moments]
     heard: Transcript = ()
     if not reel.selection.transcript:
-        around = [Span(max(span.start_s - EDGE_S, 0), span.end_s + EDGE_S) for span in spans]
-        heard = speech.transcribe(source, around, progress=share_of(context.progress, 0, 2))
+        heard = speech.transcribe(source, speech.around(spans), progress=share_of(context.progress, 0, 2))
     described = [asdict(span) | {"caption": ""} for span in spans]
     if probe(source).has_video:
         weight = DEFAULT_WEIGHT if job.emotion_weight is None else job.emotion_weight

@@ -8,6 +8,8 @@ from mindframes_shared.work.messages import Job, Part
 
 Transcript = tuple[Cue, ...]
 
+BACKGROUND_QUEUE = "background"  # for what nobody has asked for yet
+
 
 @dataclass(frozen=True)
 class Captions:
@@ -38,6 +40,11 @@ class Transcribe(Job[Transcript], frozen=True, kw_only=True):
 
     source_id: str
     duration_s: float
+    in_background: bool = False
+
+    @property
+    def queue(self) -> str:
+        return BACKGROUND_QUEUE if self.in_background else self.QUEUE
 
 
 class TranscribePart(Part, frozen=True, kw_only=True):
@@ -45,6 +52,10 @@ class TranscribePart(Part, frozen=True, kw_only=True):
 
     source_id: str
     span: Span
+
+
+class BackgroundPart(TranscribePart, frozen=True, kw_only=True):
+    QUEUE = BACKGROUND_QUEUE
 
 
 class ImportSubtitles(Job[Transcript], frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""A video's sound as Whisper hears it, in windows that end in pauses."""
+"""A video's sound as Whisper hears it, in stretches that end in pauses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,28 +12,28 @@ from mindframes_shared.media import ffmpeg_input, main_audio, open_media
 from mindframes_shared.timeline import Span
 
 RATE_HZ = 16_000
-WINDOW_S = (20, 29)  # shortest and longest; Whisper takes 30 s
 EDGE_S = 1  # how far an edge of a span moves to find a pause
-READ_S = 600
-SILENCE = 10 ** (-60 / 20)  # RMS, of full scale
-FAINT = 10 ** (-36 / 20)  # of the window's loudest
-MARGIN_S = 0.3
+READ_S = (110, 120)  # at a time, shortest and longest
 _HOP = RATE_HZ // 50
 _PAUSE_HOPS = 10
 
 
 @dataclass(frozen=True)
-class Window:
+class Sound:
     start_s: float
     samples: Floats
 
     @property
-    def end_s(self) -> float:
-        return self.start_s + len(self.samples) / RATE_HZ
+    def duration_s(self) -> float:
+        return len(self.samples) / RATE_HZ
 
-    def between(self, start_s: float, end_s: float) -> "Window":
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.duration_s
+
+    def between(self, start_s: float, end_s: float) -> "Sound":
         first, last = (max(0, round((time_s - self.start_s) * RATE_HZ)) for time_s in (start_s, end_s))
-        return Window(self.start_s + first / RATE_HZ, self.samples[first:last])
+        return Sound(self.start_s + first / RATE_HZ, self.samples[first:last])
 
     def loudness(self) -> Floats:
         """RMS over a fifth of a second, fifty times a second."""
@@ -42,21 +42,12 @@ class Window:
         means = np.convolve(power, np.ones(_PAUSE_HOPS) / _PAUSE_HOPS, "valid")
         return np.asarray(np.sqrt(means), np.float32)
 
-    def trimmed(self) -> "Window | None":
-        """Without the silence at its ends, after which Whisper misses a lone word. None if all is silent."""
-        loudness = self.loudness()
-        sounding = np.flatnonzero(loudness > max(SILENCE, loudness.max() * FAINT))
-        if not len(sounding):
-            return None
-        first_s, last_s = (self.start_s + int(hop) * _HOP / RATE_HZ for hop in sounding[[0, -1]])
-        return self.between(first_s - MARGIN_S, last_s + MARGIN_S)
-
     def quietest_s(self, start_s: float, end_s: float) -> float:
         part = self.between(start_s, end_s)
         return part.start_s + int(part.loudness().argmin()) * _HOP / RATE_HZ
 
 
-def windows(video: Path, span: Span, duration_s: float) -> Iterator[Window]:
+def read_sound(video: Path, span: Span, duration_s: float) -> Iterator[Sound]:
     """The span's sound. Inner edges move to a pause, so touching spans share no word and lose none."""
     with open_media(video) as container:
         track = main_audio(container)
@@ -70,17 +61,14 @@ def windows(video: Path, span: Span, duration_s: float) -> Iterator[Window]:
         return _read(video, index, time_s - EDGE_S, time_s + EDGE_S).quietest_s(0, duration_s)
 
     start_s, end_s = pause_near(span.start_s), pause_near(span.end_s)
-    sound = Window(start_s, np.zeros(0, np.float32))
     while end_s - start_s > 0.1:
-        if sound.end_s < min(start_s + WINDOW_S[1], end_s - 0.01):
-            sound = _read(video, index, start_s, min(start_s + READ_S, end_s))
-        is_last = end_s - start_s <= WINDOW_S[1]
-        cut_s = end_s if is_last else sound.quietest_s(start_s + WINDOW_S[0], start_s + WINDOW_S[1])
+        sound = _read(video, index, start_s, min(start_s + READ_S[1], end_s))
+        cut_s = end_s if end_s - start_s <= READ_S[1] else sound.quietest_s(start_s + READ_S[0], end_s)
         yield sound.between(start_s, cut_s)
         start_s = cut_s
 
 
-def _read(video: Path, index: int, start_s: float, end_s: float) -> Window:
+def _read(video: Path, index: int, start_s: float, end_s: float) -> Sound:
     """Gaps in the track, and any time before or after it, are silence."""
     import ffmpeg
 
@@ -94,4 +82,4 @@ def _read(video: Path, index: int, start_s: float, end_s: float) -> Window:
     except ffmpeg.Error:
         raise InputError(f"The sound of {video.name} cannot be read; copy or download it again.") from None
     samples = np.frombuffer(data, "<f4")[:n_samples]
-    return Window(start_s, np.pad(samples, (0, n_samples - len(samples))))
+    return Sound(start_s, np.pad(samples, (0, n_samples - len(samples))))
