@@ -1,10 +1,13 @@
 """The content worker through REST, with the real models."""
 
+import time
+
 import pytest
 
 from mindframes import ApiError
-from mindframes_content.models import is_installed
-from tests.stack import Stack
+from mindframes_shared.work.bus import GROUP, queue_key
+from tests.content.helpers import needs_models, shape, slideshow, spoken
+from tests.stack import Stack, until
 from tests.support import DATA, mindframes_json, needs_data
 
 CLIP = DATA / "video/perspective-video.mp4"
@@ -16,6 +19,62 @@ def finished(client, address):
     return work
 
 
+def transcript(client, video):
+    return client.request("GET", f"/videos/{video.id}/transcript")
+
+
+def subtitles(folder, *times):
+    (folder / "a.vtt").write_text(
+        "WEBVTT\n" + "".join(f"\n{one}\n<v Ada>Hi <00:01.500>all\n" for one in times)
+    )
+    return folder / "a.vtt"
+
+
+def test_a_broken_upload_never_replaces_a_transcript(stack, tmp_path):
+    client, good, broken = stack.client, "00:01.000 --> 00:02.000", "00:03.000 --> soon"
+    video = client.upload_video(slideshow(tmp_path / "a.mp4", [shape("red")], seconds=5))
+    client.upload_subtitles(video.id, subtitles(tmp_path, good, broken))  # better than none
+    first = transcript(client, video)
+    assert first["cues"] == [{"start_s": 1, "end_s": 2, "text": "Hi all", "speaker": "Ada"}]
+    assert first["caveats"][0].endswith("line 6.")
+    for times, reason in [
+        ((), "no timed lines"),
+        ((good, broken), "too many"),
+        (("01:00:01.000 --> 01:00:02.000",), "after the video has ended"),
+    ]:
+        with pytest.raises(ApiError, match=reason):
+            client.upload_subtitles(video.id, subtitles(tmp_path, *times))
+        assert transcript(client, video) == first
+    assert client.upload_subtitles(video.id, subtitles(tmp_path, good)).caveats == ()
+
+
+@needs_models
+def test_videos_are_transcribed_unasked_behind_other_work_and_never_over_subtitles(tmp_path):
+    speech = spoken(tmp_path / "a.wav", "This lesson is about the human memory.")
+    with Stack(tmp_path, ("api",)) as stack:
+        client, busy = stack.client, queue_key("cutting")
+        silent = client.upload_video(slideshow(tmp_path / "a.mp4", [shape("red")]))
+        older, newer = client.upload_video(speech), client.upload_video(speech)
+        # What Redis holds while another worker cuts a reel.
+        stack.redis.xgroup_create(busy, GROUP, mkstream=True)
+        stack.redis.xadd(busy, {"job": older.id})
+        ((_, [(entry, _)]),) = stack.redis.xreadgroup(GROUP, "editor", {busy: ">"})
+
+        stack.start("content")
+        until(lambda: (transcript(client, newer)["work"] or {}).get("status") == "running")
+        time.sleep(3)
+        waiting = transcript(client, newer)["work"]
+        assert (waiting["status"], transcript(client, older)["work"]) == ("running", None)
+        assert client.request("POST", f"/videos/{newer.id}/transcript")["id"] == waiting["id"]
+        client.upload_subtitles(newer.id, subtitles(tmp_path, "00:01.000 --> 00:02.000"))
+        stack.redis.xack(busy, GROUP, entry)
+
+        until(lambda: (transcript(client, silent)["work"] or {}).get("status") == "done", timeout_s=300)
+        assert "human memory" in transcript(client, older)["cues"][0]["text"]
+        assert transcript(client, newer)["cues"][0]["text"] == "Hi all"
+        assert not client.request("GET", f"/videos/{silent.id}")["has_transcript"]
+
+
 def test_without_the_service_the_answer_says_how_to_start_it(stack, video):
     with pytest.raises(ApiError, match="--with content"):
         stack.client.analyze(video.id)
@@ -24,10 +83,10 @@ def test_without_the_service_the_answer_says_how_to_start_it(stack, video):
 
 
 @needs_data
-@pytest.mark.skipif(not is_installed(), reason="the content extra is not installed")
+@needs_models
 def test_a_video_alone_gives_tracks_a_reel_captions_and_words(tmp_path, monkeypatch):
     monkeypatch.setenv("MINDFRAMES_CACHE_DIR", str(tmp_path / "cache"))
-    with Stack(tmp_path, ("api", "editor", "content")) as stack:
+    with Stack(tmp_path, ("api", "editor", "content"), auto_transcribe="off") as stack:
         client = stack.client
         video = client.upload_video(CLIP)
         reel = client.make_reel(client.create_viewing(video.id).id, length="8s")
@@ -48,5 +107,6 @@ def test_a_video_alone_gives_tracks_a_reel_captions_and_words(tmp_path, monkeypa
         assert all(one["word"] in moment.caption for one in explanation["words"])
         assert stack.http.get(f"/reels/{reel.id}/moments/0/explanation/picture").content[:2] == b"\xff\xd8"
 
+        assert transcript(client, video)["work"] is None
         finished(client, f"/jobs/{client.request('POST', f'/videos/{video.id}/transcript')['id']}")
         assert "transcript" in {hit.kind for hit in client.search("keyboard")}

@@ -61,7 +61,6 @@ def test_a_video_is_transcribed_and_analysed_and_gives_a_reel_with_no_headband(p
     page.set_default_timeout(120_000)
 
     page.goto(f"/?video={video.id}#token={TOKEN}")
-    button(page, "Transcribe").click()
     page.get_by_text("keyboard").first.wait_for()
     button(page, "Analyse").click()
     button(page, "Reel without a headband").click()

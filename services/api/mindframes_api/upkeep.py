@@ -12,6 +12,7 @@ from redis.exceptions import RedisError
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.provisional import REFRESH_S, refresh_provisional
 from mindframes_api.server import Server
+from mindframes_api.transcription import transcribe_next
 from mindframes_api.trash import ABANDONED_S, empty_trash, expire, remove_leftovers
 
 SWEEP_S = 60
@@ -34,6 +35,9 @@ async def keep_up(server: Server) -> None:
         await empty_trash(server)
         await server.bus.forget_purged()
 
+    async def transcribe() -> None:
+        transcribe_next(server)
+
     async def check_files() -> None:
         await _redo_lost(server)
         await asyncio.to_thread(remove_leftovers, server.storage.root, "jobs/*", "videos/*/pieces")
@@ -42,6 +46,7 @@ async def keep_up(server: Server) -> None:
         _every(1, refresh_live),
         _every(1, tidy),
         _every(1, server.jobs.find_workers),
+        _every(1, transcribe),
         _every(SWEEP_S, server.jobs.withdraw_strays),
         _every(ABANDONED_S, check_files),
     )
@@ -49,7 +54,9 @@ async def keep_up(server: Server) -> None:
 
 async def _redo_lost(server: Server) -> None:
     """Queue finished jobs again if their results have gone, as they may in a backup of a running server."""
-    done = [job_id for (job_id,) in server.catalog.run("SELECT id FROM jobs WHERE status = 'done'")]
+    # A transcript with an expiry has been replaced by subtitles. Done again, it would replace them.
+    kept = "SELECT id FROM jobs WHERE status = 'done' AND (kind != 'Transcribe' OR expires_at IS NULL)"
+    done = [job_id for (job_id,) in server.catalog.run(kept)]
     lost = await asyncio.to_thread(lambda: [job_id for job_id in done if not server.storage.is_done(job_id)])
     with server.catalog.transaction():
         for job_id in lost:

@@ -10,16 +10,20 @@ import { formatTime } from "../ui/format";
 import { useAction, useLoad } from "../ui/hooks";
 import { Failure, Outcome } from "../ui/states";
 
+type Said = Cue & { speaker: string };
+type Words = Omit<Transcript, "cues"> & { cues: Said[]; caveats: string[] };
+
 export function TranscriptCard({ video, player }: { video: Video; player: Player }) {
   const path = `/videos/${video.id}/transcript`;
   const action = useAction();
   const loaded = useLoad(async (following) => {
-    const now = await get<Transcript>(path, following);
+    const now = await get<Words>(path, following);
     if (!now.work || !isUnfinished(now.work)) return now;
-    await finished(`/jobs/${now.work.id}`, following);
-    return get<Transcript>(path, following);
+    // Uploaded subtitles end the job, and a failure shows in the transcript's `work`.
+    await finished(`/jobs/${now.work.id}`, following).catch(() => undefined);
+    return get<Words>(path, following);
   }, []);
-  const { cues = [], work } = loaded.data ?? {};
+  const { cues = [], caveats = [], work } = loaded.data ?? {};
   const isEmpty = !loaded.busy && !cues.length;
   return (
     <section class="card stack">
@@ -52,13 +56,18 @@ export function TranscriptCard({ video, player }: { video: Video; player: Player
             : "With a transcript, moments keep to whole sentences, notes quote them, and search finds them."}
         </p>
       )}
+      {caveats.map((caveat) => (
+        <p key={caveat} class="notice">
+          {caveat}
+        </p>
+      ))}
       {cues.length > 0 && <Cues key={cues} cues={cues} player={player} />}
     </section>
   );
 }
 
 /** Thousands of lines are drawn once; only the highlight moves. */
-function Cues({ cues, player }: { cues: Cue[]; player: Player }) {
+function Cues({ cues, player }: { cues: Said[]; player: Player }) {
   const list = useRef<HTMLOListElement>(null);
   const current = useComputed(() =>
     cues.findLastIndex((cue) => cue.start_s <= player.state.value.timeS + 0.01),
@@ -73,10 +82,12 @@ function Cues({ cues, player }: { cues: Cue[]; player: Player }) {
   return useMemo(
     () => (
       <ol ref={list} class="cues">
-        {cues.map((cue) => (
+        {cues.map((cue, at) => (
           <li key={cue}>
             <button type="button" onClick={() => player.playFrom(cue.start_s)}>
-              <span class="muted">{formatTime(cue.start_s)}</span> {cue.text}
+              <span class="muted">{formatTime(cue.start_s)}</span>{" "}
+              {cue.speaker && cue.speaker !== cues[at - 1]?.speaker && <strong>{cue.speaker}: </strong>}
+              {cue.text}
             </button>
           </li>
         ))}

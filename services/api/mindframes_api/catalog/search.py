@@ -41,6 +41,13 @@ def in_passages(transcript: Sequence[Cue]) -> Iterator[Cue]:
             first = position + 1
 
 
+def has_transcript(catalog: Catalog, video_id: str) -> bool:
+    """With words in it: that of a silent video is empty."""
+    return bool(
+        catalog.run("SELECT 1 FROM passages WHERE video_id = ? AND kind = 'transcript' LIMIT 1", video_id)
+    )
+
+
 def search(catalog: Catalog, text: str, viewer_id: str | None, limit: int) -> list[sqlite3.Row]:
     """The best passages that hold every word, among what the viewer may see (None: everything).
 

@@ -10,13 +10,14 @@ from mindframes_api import answers, recipes
 from mindframes_api.access import Anyone, Caller, MediaViewer
 from mindframes_api.answers import Wait
 from mindframes_api.catalog.records import JobRecord, VideoRecord
-from mindframes_api.catalog.search import search
+from mindframes_api.catalog.search import has_transcript, search
 from mindframes_api.creation import new_id
 from mindframes_api.job_records import Scope, derived_id, message_of
 from mindframes_api.schemas.common import Work
 from mindframes_api.schemas.library import Analysis, Hit, Hits, NewAnalysis, Transcript
 from mindframes_api.schemas.reels import NewCaptions, Report
 from mindframes_api.server import Server
+from mindframes_api.transcription import latest_transcription
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
 from mindframes_shared.errors import InputError
 from mindframes_shared.jobs.content import (
@@ -53,7 +54,7 @@ async def search_everything(
 async def read_transcript(caller: Anyone, video_id: str) -> Transcript:
     catalog, jobs = caller.server.catalog, caller.server.jobs
     current = catalog.find(JobRecord, caller.video(video_id).transcript_id)
-    asked = catalog.first(JobRecord, "video_id = ? AND kind = 'Transcribe'", video_id)
+    asked = latest_transcription(caller.server, video_id)
     return Transcript(
         cues=await asyncio.to_thread(jobs.result, current) if current else (),
         caveats=message_of(current).caveats if current and current.kind == ImportSubtitles.__name__ else (),
@@ -68,17 +69,20 @@ async def upload_subtitles(caller: Anyone, video_id: str, request: Request) -> T
     async with receive_upload(request, caller.server.storage, MAX_SUBTITLE_BYTES) as upload:
         found = await asyncio.to_thread(read_subtitles, upload.path, upload.filename)
     video = caller.own_video(video_id)
-    _check_fit(found, video, upload.filename)
+    if has_transcript(caller.server.catalog, video.id):
+        _check_fit(found, video, upload.filename)
     file_transcript(caller.server, video, found)
     return await read_transcript(caller, video_id)
 
 
 @router.post("/videos/{video_id}/transcript", status_code=202)
 async def transcribe_video(caller: Anyone, video_id: str) -> Work:
-    """Have Whisper listen to a video that has no transcript."""
+    """Have Whisper listen to a video that has no transcript now, if the server has not begun by itself."""
     server, video = caller.server, caller.video(video_id)
     if video.transcript_id:
         return server.jobs.work(server.catalog.get(JobRecord, video.transcript_id))
+    if (begun := latest_transcription(server, video.id)) and begun.status == "queued":
+        return server.jobs.work(begun)
     job = Transcribe(source_id=_content_source(server, video), duration_s=video.duration_s)
     return server.jobs.work(server.jobs.derive(job, Scope(video.id), keep_s=None))
 
@@ -156,8 +160,6 @@ def file_transcript(server: Server, video: VideoRecord, found: FoundTranscript) 
 
 def _check_fit(found: FoundTranscript, video: VideoRecord, name: str) -> None:
     """Some words are better than none, but not than the transcript that they would replace."""
-    if video.transcript_id is None:
-        return
     if found.n_lost > MOST_LOST * (found.n_lost + len(found.cues)):
         raise InputError(f"{found.caveats[0]} That is too many to replace the transcript; mend them first.")
     if found.cues[0].start_s >= video.duration_s:

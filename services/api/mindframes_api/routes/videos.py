@@ -16,6 +16,7 @@ from mindframes_api.paging import Paging
 from mindframes_api.routes.content import file_transcript
 from mindframes_api.schemas.common import Page, VideoTime, Work
 from mindframes_api.schemas.library import NewLink, Video, VideoChanges
+from mindframes_api.transcription import transcribe_next
 from mindframes_api.trash import adopting, empty_trash
 from mindframes_api.uploads import UPLOAD_BODY, Upload, receive_upload
 from mindframes_api.youtube import youtube_id
@@ -165,6 +166,7 @@ async def _add_file(
         _add(caller, video)
         if transcript.cues:
             file_transcript(server, video, transcript)
+    transcribe_next(server)
     return _shown(caller, caller.video(video.id))
 
 
@@ -191,6 +193,6 @@ def _jpeg(source: Path, time_s: float, width: int) -> bytes:
 def _shown(caller: Caller, video: VideoRecord) -> Video:
     return Video(
         **vars(video),
-        has_transcript=video.transcript_id is not None,
+        has_transcript=search.has_transcript(caller.server.catalog, video.id),
         has_analysis=recipes.tracks_of(caller.server, video.id) is not None,
     )

@@ -67,7 +67,7 @@ class Cue(BaseModel, from_attributes=True):
 class Transcript(BaseModel):
     cues: tuple[Cue, ...]
     caveats: tuple[str, ...] = Field(default=(), description="What was left out of the subtitles, and why")
-    work: Work | None = Field(description="The latest transcription asked for")
+    work: Work | None = Field(description="The latest transcription, asked for or begun by the server")
 
 
 class NewAnalysis(Input):
