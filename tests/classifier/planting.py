@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from hypothesis import strategies as st
 from scipy.signal import butter, resample_poly, sosfiltfilt
+from scipy.stats import spearmanr
 
 from mindframes_classifier.scoring import score_viewing
 from mindframes_dsp.extract import extract_features
@@ -60,6 +61,30 @@ class Eeg:
         """Alpha at half its amplitude."""
         return self.during(intervals, self.samples_uv - 0.5 * self.band(8, 13))
 
+    def drifting(self, course):
+        """Alpha from its full amplitude to half, as `course` of the share of time goes from 0 to 1."""
+        fall = 0.5 * course(self.times_s / self.times_s[-1])
+        return replace(self, samples_uv=self.samples_uv - fall * self.band(8, 13))
+
+    def shuffled(self, seed):
+        """Its seconds in a random order."""
+        seconds_uv = self.samples_uv.reshape(len(ALL), -1, self.rate)
+        order = np.random.default_rng(seed).permutation(seconds_uv.shape[1])
+        return replace(self, samples_uv=seconds_uv[:, order].reshape(len(ALL), -1))
+
+    def part(self, first, n_intervals):
+        size = INTERVAL_S * self.rate
+        return replace(self, samples_uv=self.samples_uv[:, first * size : (first + n_intervals) * size])
+
+    def coloured(self, colour, sharing, rms_uv, seed=0):
+        """Samples of noise; the names are keys of COLOURS and of SHARING."""
+        random, n_samples = np.random.default_rng(seed), self.samples_uv.shape[1]
+        gains = COLOURS[colour](np.maximum(np.fft.rfftfreq(n_samples, 1 / self.rate), 0.5))
+        sources = np.fft.irfft(np.fft.rfft(random.normal(size=(5, n_samples))) * gains, n_samples)
+        return SHARING[sharing](
+            self, rms_uv * sources[:4] / sources.std(), rms_uv * sources[4] / sources.std()
+        )
+
     def resampled(self, rate):
         return Eeg(resample_poly(self.samples_uv, rate, self.rate, axis=1), rate)
 
@@ -75,13 +100,40 @@ class Eeg:
     def features(self):
         return extract_features(cut_blocks(self.recording()))
 
+    def scores(self, **options):
+        return score_viewing(self.features(), steady_playback(), duration_s=None, **options)
+
     def intervals(self, **options):
-        return score_viewing(self.features(), steady_playback(), duration_s=None, **options).intervals
+        return self.scores(**options).intervals
 
 
 def wave(eeg, frequency_hz):
     return np.sin(2 * np.pi * frequency_hz * eeg.times_s)
 
+
+# Amplitude by frequency.
+COLOURS = {
+    "white": np.ones_like,
+    "pink": lambda hz: hz**-0.5,
+    "brown": lambda hz: 1 / hz,
+    "blue": np.sqrt,
+    "1 to 30 Hz": lambda hz: (hz >= 1) & (hz <= 30),
+    "15 to 45 Hz": lambda hz: (hz >= 15) & (hz <= 45),
+}
+# From each electrode's own noise and a common one.
+SHARING = {
+    "unshared": lambda eeg, own, common: own,
+    "half shared": lambda eeg, own, common: 0.7 * (own + common),
+    "mostly shared": lambda eeg, own, common: 0.3 * own + common,
+    "unequal gains": lambda eeg, own, common: 0.7 * (own + common) * np.c_[[1.3, 0.6, 0.7, 1.2]],
+    "with hum": lambda eeg, own, common: own + 60 * wave(eeg, 50),
+    "swelling": lambda eeg, own, common: (own + 0.5 * common) * (1 + 0.5 * wave(eeg, 0.07)),
+}
+DRIFTS = {
+    "rising": lambda share: share,
+    "falling": lambda share: 1 - share,
+    "settling": lambda share: np.exp(-6 * share),
+}
 
 # What a stretch of EEG becomes. None of these may be a highlight.
 DECOYS = {
@@ -109,7 +161,7 @@ def real(pattern):
     for path in sorted((DATA / "eeg").glob(pattern)):
         recording = read_recording(path)
         samples_uv = np.concatenate([segment.samples_uv for segment in recording.segments], axis=1)
-        pieces.append(samples_uv - samples_uv.mean(axis=1, keepdims=True))
+        pieces.append(np.nan_to_num(samples_uv - np.nanmean(samples_uv, axis=1, keepdims=True)))
     eeg = Eeg(np.concatenate(pieces, axis=1), round(recording.sample_rate_hz))
     return replace(eeg, samples_uv=eeg.samples_uv[:, : eeg.n_intervals * INTERVAL_S * eeg.rate])
 
@@ -118,6 +170,10 @@ def simulated(interest, seed=0):
     """With a level of interest for each interval."""
     (segment,) = simulate_recording(np.repeat(interest, INTERVAL_S).tolist(), seed=seed).segments
     return Eeg(segment.samples_uv, round(segment.sample_rate_hz))
+
+
+def rho_with_time(intervals):
+    return spearmanr([(one.start_s, one.score) for one in intervals if one.score is not None]).statistic
 
 
 def ranks(intervals):

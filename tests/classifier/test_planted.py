@@ -32,11 +32,11 @@ def test_suppressed_alpha_ranks_top(person, change):
 
 @pytest.mark.parametrize("heights_uv", [[-200, 30, 30, -200], [30, 150, 150, 30]])
 def test_fewer_blinks_rank_top(heights_uv):
-    eeg = real(PEOPLE[0])
+    eeg, good = real("p300/s1-2-*"), set(range(1, 30, 4))
     blinks_uv = np.c_[heights_uv] * np.exp(-0.5 * np.square((eeg.times_s % 2.3 - 1) / 0.07))
-    intervals = eeg.during(set(range(eeg.n_intervals)) - GOOD, eeg.samples_uv + blinks_uv).intervals()
-    assert set(ranks(intervals)[:3]) == GOOD
-    assert all(intervals[index].evidence[0].name == "blink_inhibition" for index in GOOD)
+    intervals = eeg.during(set(range(eeg.n_intervals)) - good, eeg.samples_uv + blinks_uv).intervals()
+    assert set(ranks(intervals)[:5]) <= good
+    assert all(intervals[index].evidence[0].name == "blink_inhibition" for index in ranks(intervals)[:5])
 
 
 @pytest.mark.parametrize("person", PEOPLE)

@@ -11,6 +11,7 @@ from mindframes_dsp.extract import extract_features
 from mindframes_dsp.filters import frequency_response
 from mindframes_dsp.quality import contact
 from mindframes_ingest.blocks import cut_block, cut_blocks
+from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.features import ALPHA, BANDS_HZ, GAMMA, RATIOS, Fault
 from mindframes_shared.recording import Recording, Segment
 
@@ -177,10 +178,24 @@ def test_a_pop_of_one_electrode_or_a_sideways_glance_is_no_blink(heights_uv):
 
 
 def test_contact_is_graded_for_each_electrode():
-    samples_uv = noise(10)
-    samples_uv[1, : 3 * 256] *= 8
-    samples_uv[2] *= 40
+    samples_uv = simulate_recording([1] * 10).segments[0].samples_uv
+    samples_uv[1, : 3 * 256] += 8 * noise(3)[1]
+    samples_uv[2] += 40 * noise(10)[2]
     samples_uv[3] = 0
     features = features_of(samples_uv)
     assert contact(features) == {"TP9": "good", "AF7": "fair", "AF8": "poor", "TP10": "none"}
     assert set(contact(features[:0]).values()) == {"none"}
+
+
+@pytest.mark.parametrize(
+    ("samples_uv", "n_seconds"),
+    [
+        (noise(1)[:1] + 0.2 * noise(1, seed=1), 1),
+        (noise(8), 8),
+        (signal.lfilter([1], [1, -0.9], noise(15)), 15),
+    ],
+    ids=["one signal on all electrodes", "hiss", "coloured noise"],
+)
+def test_noise_is_poor_contact_as_soon_as_it_can_be_told(samples_uv, n_seconds):
+    features = features_of(samples_uv)
+    assert (len(features), set(contact(features).values())) == (n_seconds, {"poor"})

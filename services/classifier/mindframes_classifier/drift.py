@@ -15,10 +15,12 @@ from mindframes_shared.windows import Floats, Mask
 MIN_INTERVALS = 4
 SETTLING_SHARES = (1 / 4, 1 / 10, 1 / 25)  # time constants, as shares of the viewing
 MIN_SETTLING_S = 30
-# Heights, in deviations from one interval to the next. A plateau of the first keeps a curve from being
-# fitted to it. Real sittings often have such steps, so a slope spares only one surely of the second.
-MIN_HEIGHT, CLEAR_HEIGHT = 2.0, 2.4
-CLEAR_ERRORS = 2  # standard errors that make it sure
+# Heights are in deviations from one interval to the next. Any plateau keeps a curve from being fitted to it.
+# But real sittings wander in small steps, so a slope spares it only if it clears, by CLEAR_ERRORS standard
+# errors, a height that grows with its share of the viewing.
+MIN_HEIGHT = 1.5
+CLEAR_ERRORS, CLEAR_SHARES, CLEAR_HEIGHTS = 5.5, (0.5, 0.75), (0.6, 3.0)
+ALWAYS_CLEAR_HEIGHT = 5
 MAX_PLATEAU_SHARE = 0.75
 MAX_PLATEAUS = 6
 # What a term must take from the sum of squares to be kept, in variances.
@@ -35,12 +37,10 @@ class Drift:
     solver: Floats  # (n_shapes, n_intervals): from the values to the size of each shape
 
     @classmethod
-    def fit(
-        cls, values: Floats, times_s: Floats, known: Mask, *, noise: float, dips: bool = False
-    ) -> "Drift":
+    def fit(cls, values: Floats, times_s: Floats, known: Mask, *, noise: float) -> "Drift":
         """Choose the trend's shape, and the plateaus that it must leave alone, from the `known` intervals.
 
-        `noise` is the least that a value can be off by. With `dips`, lowered stretches are left alone too.
+        `noise` is the least that a value can be off by.
         """
         rows = np.flatnonzero(known)[np.argsort(times_s[known])]
         length_s = float(np.ptp(times_s[rows])) if len(rows) >= MIN_INTERVALS else 0
@@ -56,14 +56,12 @@ class Drift:
             if share * length_s >= MIN_SETTLING_S
         ]
         scaled = values[rows] / max(_local_deviation(values[rows]), noise, 1e-6)
-        plateaus = _Plateaus.of(scaled, dips)
+        plateaus = _Plateaus.of(scaled)
         fits = [plateaus.fit(scaled, shapes[rows]) for _, shapes in trends]
         best = int(np.argmin([price + cost for (price, _), (cost, _) in zip(trends, fits, strict=True)]))
         shapes, design = trends[best][1], fits[best][1]
-        if slope_cost == 0 and not dips:
-            solver = np.linalg.pinv(design)
-            clear = solver @ scaled - CLEAR_ERRORS * np.linalg.norm(solver, axis=1) >= CLEAR_HEIGHT
-            design = design[:, clear | (np.arange(len(clear)) <= shapes.shape[1])]
+        if slope_cost == 0:
+            design = _without_doubtful_plateaus(design, scaled, shapes.shape[1] + 1)
         solver = np.zeros(shapes.shape[::-1])
         solver[:, rows] = np.linalg.pinv(design)[: len(solver)]
         return cls(shapes - shapes[rows].mean(axis=0), solver)
@@ -85,19 +83,17 @@ class _Plateaus:
 
     firsts: NDArray[np.intp]
     lasts: NDArray[np.intp]
-    signs: Floats
 
     @classmethod
-    def of(cls, values: Floats, dips: bool) -> "_Plateaus":
+    def of(cls, values: Floats) -> "_Plateaus":
         """Each must be raised as it stands: a steep slope with a plateau at its low end fits any curve."""
         n_values = len(values)
         edges = np.linspace(0, n_values, min(n_values, _MAX_EDGES) + 1).round().astype(np.intp)
         firsts, lasts = edges[np.array(np.triu_indices(len(edges), 1))]
         lengths, totals = lasts - firsts, _running(values - values.mean())
         heights = (totals[lasts] - totals[firsts]) * n_values / np.maximum(lengths * (n_values - lengths), 1)
-        signs = np.sign(heights) if dips else np.ones_like(heights)
-        kept = (signs * heights > MIN_HEIGHT) & (lengths <= MAX_PLATEAU_SHARE * n_values)
-        return cls(firsts[kept], lasts[kept], signs[kept])
+        kept = (heights > MIN_HEIGHT) & (lengths <= MAX_PLATEAU_SHARE * n_values)
+        return cls(firsts[kept], lasts[kept])
 
     def fit(self, values: Floats, shapes: Floats) -> tuple[float, Floats]:
         """Add the best plateau for as long as one pays its cost. Gives the cost and the design matrix."""
@@ -110,7 +106,7 @@ class _Plateaus:
             sums, explained = self._sums(residuals), self._sums(basis)
             unexplained = self.lasts - self.firsts - np.einsum("pb,pb->p", explained, explained)
             heights = sums / np.maximum(unexplained, 1e-3)
-            gains = heights * sums * (self.signs * heights >= MIN_HEIGHT)
+            gains = heights * sums * (heights >= MIN_HEIGHT)
             if gains.max(initial=0) < PLATEAU_COST or n_plateaus == min(MAX_PLATEAUS, len(values) // 3):
                 return float(residuals @ residuals) + PLATEAU_COST * n_plateaus, design
             best = gains.argmax()
@@ -120,6 +116,19 @@ class _Plateaus:
     def _sums(self, values: Floats) -> Floats:
         totals = _running(values)
         return totals.take(self.lasts, axis=0) - totals.take(self.firsts, axis=0)
+
+
+def _without_doubtful_plateaus(design: Floats, values: Floats, n_kept: int) -> Floats:
+    """One at a time, since each one that goes makes the others surer."""
+    while design.shape[1] > n_kept:
+        solver = np.linalg.pinv(design)[n_kept:]
+        needed = np.interp(design[:, n_kept:].mean(axis=0), CLEAR_SHARES, CLEAR_HEIGHTS)
+        needed = np.minimum(needed + CLEAR_ERRORS * np.linalg.norm(solver, axis=1), ALWAYS_CLEAR_HEIGHT)
+        margins = solver @ values - needed
+        if margins.min() >= 0:
+            break
+        design = np.delete(design, n_kept + margins.argmin(), axis=1)
+    return design
 
 
 def _running(values: Floats) -> Floats:

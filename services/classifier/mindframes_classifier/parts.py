@@ -33,7 +33,9 @@ def drift_and_trust(viewing: Viewing, model: Model) -> tuple[Drift, float]:
         for terms in (log_odds, summed(kind for kind in reasons if kind in PENALTIES))
     )
     log_odds[~known] = np.nan
-    drift = Drift.fit(means + penalties, viewing.times_s, known.any(axis=1), noise=noise_of(log_odds))
+    drift = Drift.fit(
+        means + penalties, viewing.times_s, np.count_nonzero(known, axis=1) > 0, noise=noise_of(log_odds)
+    )
     trend = drift.trend(means)
     # Muscle repeats very well, so a penalty may cancel a lead but is no signal itself.
     log_odds += (np.maximum(penalties, np.minimum(trend - means, 0)) - trend)[:, None]

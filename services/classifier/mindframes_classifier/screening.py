@@ -69,7 +69,7 @@ def screen(features: Features) -> Screening:
     clean &= ~disturbed[:, None]
     blinks_visible = clean.any(axis=1) & _blinks_visible(detached, silent)
     theta_uv2 = power_uv2[..., THETA] + 1e-6
-    weights = clean * np.minimum(
+    weights: Floats = clean * np.minimum(
         1, BLINK_THETA_FACTOR * quantile(theta_uv2, clean & ~weak[:, None], 0.25) / theta_uv2
     )
     return Screening(live, clean, disturbed, blinks_visible, silent & ~detached, weak, weights)

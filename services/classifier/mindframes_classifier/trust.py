@@ -13,17 +13,17 @@ from mindframes_shared.windows import Floats, Mask
 MIN_INTERVALS = 2
 MAX_DEFICIT = 2  # in deviations of the noise: one very dull interval says little of the others' order
 # The share counts from the first number of deviations above what luck gives, and in full from the second.
-BEYOND_LUCK = (2, 4)
+BEYOND_LUCK = (1.5, 3.2)
 # Luck has a longer tail with few intervals, in the viewing or at its top, so those must lead by more.
-FEW_IN_ALL, FEW_AT_THE_TOP = 5, 1.5
+FEW_IN_ALL, FEW_AT_THE_TOP = 3, 1.8
 N_DRAWS = (80, 300)
 _MAX_DRAWN = 40_000  # values in all draws, as far as that allows
 
 
 def noise_of(parts: Floats) -> float:
     """The deviation that noise gives to an interval's mean. `parts` are as for `trust_of`."""
-    residuals = _residuals(parts)
-    return float(residuals.std() / np.sqrt(parts.shape[1])) if len(residuals) else 0.0
+    parts = _split(parts)
+    return float(np.sqrt(np.nanvar(parts, axis=1, ddof=1).mean() / parts.shape[1])) if len(parts) else 0.0
 
 
 def trust_of(parts: Floats) -> float:
@@ -43,13 +43,18 @@ def trust_of(parts: Floats) -> float:
     return float(np.max(shares * np.interp(deviations, BEYOND_LUCK, (0, 1))))
 
 
+def _split(parts: Floats) -> Floats:
+    """The intervals with more than one known part."""
+    return parts[np.count_nonzero(~np.isnan(parts), axis=1) > 1]
+
+
 def _residuals(parts: Floats) -> Floats:
-    """Each part less its interval's mean, scaled to the size of the noise itself."""
-    counts = np.count_nonzero(~np.isnan(parts), axis=1)
-    parts, counts = parts[counts > 1], counts[counts > 1, None]
-    residuals = (parts - np.nansum(parts, axis=1, keepdims=True) / counts) * np.sqrt(counts / (counts - 1))
-    known: Floats = residuals[~np.isnan(residuals)]
-    return known
+    """Each part less its interval's median. A mean would follow an outlier, and shorten the noise's tails."""
+    ordered = np.sort(_split(parts), axis=1)
+    counts = np.count_nonzero(~np.isnan(ordered), axis=1, keepdims=True)
+    middles = np.take_along_axis(ordered, np.hstack([(counts - 1) // 2, counts // 2]), axis=1)
+    residuals: Floats = (ordered - middles.mean(axis=1, keepdims=True))[~np.isnan(ordered)]
+    return residuals
 
 
 def _leads(parts: Floats, known: Mask) -> Floats:

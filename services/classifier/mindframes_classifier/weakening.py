@@ -8,38 +8,40 @@ stretch stronger too, but not by the same factor in every band and on every elec
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_classifier.drift import Drift
 from mindframes_classifier.groups import otsu_split
 from mindframes_shared.features import BETA, GAMMA, THETA
-from mindframes_shared.windows import Floats, Mask, quantile, window_sums
+from mindframes_shared.windows import Floats, Mask, near, quantile, window_sums
+
+Rows = NDArray[np.intp]
 
 BLOCK_S = 10
 MIN_GROUP_BLOCKS = 3
 # All in log power. A fall of 0.7 is half the power, or 70% of the amplitude.
 MIN_FALL = 0.6
-MIN_STEP = 0.4  # between two groups of blocks, which chance blurs less than one block
+# Between two groups of blocks. The less of the viewing that it leaves, the larger a step must be.
+STRONG_SHARES, MIN_STEPS = (0.25, 0.6), (0.62, 0.4)
 MAX_UNEVENNESS = 0.33  # of that step: its median deviation over electrodes and bands
-MAX_DRIFT = 0.7  # either way; a steady change within this is no slip
-LEVEL_NOISE = 0.08
+# A step may be drift, unless most of it is within a few blocks of where the groups meet, or it is this large.
+# A signal often falls as the electrodes settle, and seldom rises.
+EDGE_BLOCKS, MIN_EDGE_SHARE = 3, 0.7
+MIN_GRADUAL_FALL, MIN_GRADUAL_RISE = 1.1, 0.8
 
 
 def weakened(power_uv2: Floats, live: Mask) -> Mask:
     """For each second, from `(n_seconds, n_electrodes, n_bands)` in time order."""
     levels, seen = _block_levels(power_uv2, live)
-    known = seen.any(axis=1)
-    if known.sum() <= MIN_GROUP_BLOCKS:
+    strong = np.flatnonzero(seen.any(axis=1))
+    if len(strong) <= MIN_GROUP_BLOCKS:
         return np.zeros(len(live), np.bool_)
-    strong = np.flatnonzero(known)
-    overall = _falls(levels, seen, strong).mean(axis=1)
-    drift = Drift.fit(overall, BLOCK_S * np.arange(float(len(seen))), known, noise=LEVEL_NOISE, dips=True)
-    levels += np.clip(drift.trend(overall), -MAX_DRIFT, MAX_DRIFT)[:, None, None]
-
     limit = MIN_FALL
+    weak = np.zeros(len(seen), np.bool_)
     while (split := _even_split(levels, seen, strong)) is not None:
+        weak[strong] = True
         strong, step = split
+        weak[strong] = False
         limit = min(limit, step / 2)
     falls = _falls(levels, seen, strong)
-    weak = (falls.mean(axis=1) > limit) & (falls.min(axis=1) > limit / 3)
+    weak |= (falls.mean(axis=1) > limit) & (falls.min(axis=1) > limit / 3)
     # A block that muscle lifts in the midst of a weak stretch is as weak as its neighbours.
     weak[1:-1] |= weak[:-2] & weak[2:]
     weak &= window_sums(weak, 1) > 1  # one block alone is often weak by chance
@@ -56,7 +58,7 @@ def _block_levels(power_uv2: Floats, live: Mask) -> tuple[Floats, Mask]:
     return np.where(seen[..., None], np.log(quiet_uv2 + 1e-6).mean(axis=1), 0), seen
 
 
-def _falls(levels: Floats, seen: Mask, blocks: NDArray[np.intp]) -> Floats:
+def _falls(levels: Floats, seen: Mask, blocks: Rows) -> Floats:
     """In each block and band, from the median of `blocks`, averaged over the electrodes."""
     known = seen & seen[blocks].any(axis=0)
     falls = np.nan_to_num(quantile(levels[blocks], seen[blocks], 0.5), posinf=0) - levels
@@ -64,22 +66,27 @@ def _falls(levels: Floats, seen: Mask, blocks: NDArray[np.intp]) -> Floats:
     return means
 
 
-def _even_split(
-    levels: Floats, seen: Mask, blocks: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], float] | None:
+def _even_split(levels: Floats, seen: Mask, blocks: Rows) -> tuple[Rows, float] | None:
     """The stronger of `blocks` and their lead, if all that parts them from the rest is a gain."""
     if len(blocks) < 2 * MIN_GROUP_BLOCKS:
         return None
     # By the band that rose least, which neither muscle nor movement lifts.
     falls = np.pad(_falls(levels, seen, blocks)[blocks].max(axis=1), 1, "reflect")
     falls = np.median([falls[:-2], falls[1:-1], falls[2:]], axis=0)  # a slip lasts
-    order = np.argsort(falls)
-    strong, weak = np.split(blocks[order], [otsu_split(falls[order])])
+    ordered = np.sort(falls)
+    is_weak = falls >= ordered[otsu_split(ordered)]
+    strong, weak = blocks[~is_weak], blocks[is_weak]
     both = seen[strong].any(axis=0) & seen[weak].any(axis=0)
     if len(strong) < MIN_GROUP_BLOCKS or not both.any():
         return None
     steps = quantile(levels[strong], seen[strong], 0.5)[both] - quantile(levels[weak], seen[weak], 0.5)[both]
     step = float(np.median(steps))
-    if step < MIN_STEP or np.median(np.abs(steps - step)) > MAX_UNEVENNESS * step:
-        return None
-    return (strong, step) if np.median(steps, axis=0).min() > step / 2 else None
+    is_even = (
+        np.median(np.abs(steps - step)) < MAX_UNEVENNESS * step and np.median(steps, axis=0).min() > step / 2
+    )
+    at_edge = near(is_weak, EDGE_BLOCKS) & near(~is_weak, EDGE_BLOCKS)
+    gap, edge_gap = (falls[is_weak & rows].mean() - falls[~is_weak & rows].mean() for rows in (True, at_edge))
+    min_gradual = MIN_GRADUAL_FALL if strong.mean() < weak.mean() else MIN_GRADUAL_RISE
+    is_slip = step >= min_gradual or edge_gap >= MIN_EDGE_SHARE * gap
+    is_large = step >= np.interp(len(strong) / seen.any(axis=1).sum(), STRONG_SHARES, MIN_STEPS)
+    return (strong, step) if is_even and is_slip and is_large else None
