@@ -8,6 +8,7 @@ from functools import partial
 import av
 import pytest
 
+from mindframes.main import main
 from mindframes_editor.exports.formats import FORMATS
 from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.formats.muselsl import write_muselsl
@@ -17,6 +18,7 @@ from mindframes_shared.media import probe
 from mindframes_shared.subtitles import find_transcript
 from mindframes_shared.timeline import Edits, Moment
 from tests.content.helpers import command, needs_models, oasis, slideshow
+from tests.moments import lecture
 from tests.moments.viewings import edges_of, peaks, scores_of
 from tests.support import DATA, mindframes, mindframes_json, needs_data, refusal
 
@@ -92,8 +94,10 @@ def test_subtitles_give_whole_sentences_and_every_export(folder):
     add_subtitles(folder)
     report = reel("--length", "56s", "--export", ",".join(FORMATS))
     assert not [edge_s for span in edges(report) for edge_s in span if 0 < edge_s % 7 < 6]
-    assert report["reel_s"] == pytest.approx(56, rel=0.05)
-    assert report["moments"][0]["words"] == "Sentence 5. Sentence 6. Sentence 7. Sentence 8."
+    assert [moment["basis"] for moment in report["moments"]] == ["eeg", "eeg"]
+    assert "Sentence 6. Sentence 7." in report["moments"][0]["words"]
+    assert "Sentence 20. Sentence 21." in report["moments"][1]["words"]
+    assert report["trust"] > 0.8
 
     assert {path.name for path in folder.glob("reel.*")} == {
         "reel.mp4",
@@ -104,7 +108,42 @@ def test_subtitles_give_whole_sentences_and_every_export(folder):
     beside = find_transcript(folder / "reel.mp4").cues
     inside = find_transcript((folder / "reel.mp4").rename("alone.mp4")).cues
     assert inside == beside
-    assert (inside[0].text, inside[0].start_s) == ("Sentence 5.", pytest.approx(35 - edges(report)[0][0]))
+    assert " ".join(cue.text for cue in inside) == " ".join(m["words"] for m in report["moments"])
+    assert inside[0].start_s == pytest.approx(-edges(report)[0][0] % 7, abs=0.01)
+
+
+@pytest.fixture
+def podcast(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    subprocess.run(
+        f"ffmpeg -v error -f lavfi -i sine=r=8000:d={lecture.DURATION_S} bees.m4a".split(), check=True
+    )
+    return "bees.m4a"
+
+
+def test_a_podcast_with_subtitles_needs_no_headband(podcast, tmp_path):
+    lecture.write_srt(tmp_path / "bees.srt")
+    report = mindframes_json("reel", podcast, "-o", "reel.m4a", "--export", "md")
+    assert (report["trust"], report["model"]) == (None, "words")
+    assert report["moments"][0]["words"].startswith("Honeybees navigate by using the sun")
+    assert "Why: Chosen by its words. It " in (tmp_path / "reel.md").read_text()
+    assert probe(tmp_path / "reel.m4a").duration_s == pytest.approx(report["reel_s"], abs=0.2)
+
+
+def test_marks_alone_make_a_reel_and_an_unreadable_subtitle_file_does_not_stop_it(podcast, tmp_path):
+    (tmp_path / "log.csv").write_text("time_s,kind,video_s\n0,play,0\n50,mark,50\n")
+    (tmp_path / "bees.srt").write_text("These are no subtitles.")
+    report = mindframes_json("reel", podcast, "-o", "reel.m4a", "--playback", "log.csv")
+    assert [(m["origin"], m["start_s"] < 50 < m["end_s"]) for m in report["moments"]] == [("mark", True)]
+    assert "bees.srt" in report["caveats"][0]
+    assert "--transcribe" in report["caveats"][1]
+
+
+def test_with_no_words_and_no_models_one_line_says_how_to_get_words(podcast, monkeypatch, capsys):
+    monkeypatch.setattr("mindframes_content.models.is_installed", lambda: False)
+    assert main(["reel", podcast, "-o", "reel.m4a"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "bees.m4a has no words to go by; put bees.srt beside it" in line
 
 
 def test_speech_edges_fall_in_pauses(folder):
@@ -124,7 +163,19 @@ def test_it_says_which_part_the_recording_covers_and_that_it_is_simulated(folder
     assert lines[0] == "1 moment, 0:20 of 3:20."
     assert lines[1].split()[:3] == ["0:37", "to", "0:57"]
     assert "simulated" in lines[2]
-    assert lines[3:] == ["The recording covers only 0:00-1:40 of the video's 3:20.", "Wrote reel.m4a"]
+    assert lines[3] == "The recording covers only 0:00-1:40 of the video's 3:20."
+    assert "repeats" in lines[4]
+    assert lines[5].startswith("There are no words to go by; put talk.srt beside it")
+    assert lines[6:] == ["Wrote reel.m4a"]
+
+
+def test_a_recording_far_longer_than_its_video_gets_a_caveat(folder):
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "talk.mp4", "-t", "60", "-c", "copy", "short.mp4"], check=True)
+    said = [
+        " ".join(mindframes_json("reel", "short.mp4", "eeg.csv", "-o", "reel.mp4", *offset)["caveats"])
+        for offset in ([], ["--offset", "0"])
+    ]
+    assert ["The recording lasts 3:20 and the video 1:00" in caveats for caveats in said] == [True, False]
 
 
 def test_only_kept_moments_need_exact_edges(originals):

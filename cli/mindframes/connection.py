@@ -14,6 +14,7 @@ import httpx
 
 from mindframes_api.sign_in import address, owner_token
 from mindframes_shared.errors import InputError
+from mindframes_shared.recording_names import split_part
 from mindframes_shared.settings import load_settings
 
 RETRY_PAUSES_S = (0, 0.2, 0.5, 1, 2, 4)  # before each try
@@ -75,7 +76,7 @@ class Connection:
         headers = {"Idempotency-Key": secrets.token_hex(16)}
         with ExitStack() as stack:
             if file:
-                options["files"] = {"file": (file.name, stack.enter_context(file.open("rb")))}
+                options["files"] = {"file": (file.name, stack.enter_context(split_part(file)[0].open("rb")))}
             response = self._send(self.http.build_request(method, path, headers=headers, **options))
             stack.callback(response.close)
             try:

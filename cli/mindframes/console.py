@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mindframes_shared.errors import InputError
+from mindframes_shared.recording_names import split_part
 
 PROGRESS_DELAY_S = 1.0
 
@@ -52,5 +53,6 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         raise InputError(f"{output} is a folder; give the name of a file to write.")
     if not output.parent.is_dir():
         raise InputError(f"The folder {output.parent} does not exist; create it or write elsewhere.")
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+    files = (split_part(path)[0] for path in inputs if path)
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
         raise InputError(f"{output} is one of the inputs; choose another name for the output.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
-from mindframes.console import Report, check_output, progress_bar
+from mindframes.console import Report, check_output, progress_bar, say
 from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.exports.formats import FORMATS, export
 from mindframes_editor.exports.highlights import Highlights
@@ -21,6 +21,14 @@ from mindframes_shared.files import atomic_path
 from mindframes_shared.media import Media
 from mindframes_shared.subtitles import is_transcript_name
 from mindframes_shared.times import format_time
+
+_RESTS_ON: dict[str | None, str] = {
+    "eeg": "EEG",
+    "words": "words",
+    "content": "pictures",
+    "blend": "EEG+content",
+    "viewer": "marked",
+}
 
 
 def add_export_option(parser: argparse.ArgumentParser) -> None:
@@ -65,12 +73,27 @@ class Delivery:
             media_url=source.as_uri(),
         )
 
-    def deliver(self, selection: Selection, highlights: Highlights, *, reencode: bool = False) -> Report:
+    def deliver(
+        self,
+        selection: Selection,
+        highlights: Highlights,
+        *,
+        title: str | None = None,
+        reencode: bool = False,
+    ) -> Report:
         """Write every file, or none."""
         with ExitStack() as renames:
             reel = renames.enter_context(atomic_path(self.output))
             with progress_bar("Cutting") as progress:
-                moments = cut_selection(selection, self.source, reel, reencode=reencode, progress=progress)
+                moments = cut_selection(
+                    selection,
+                    self.source,
+                    reel,
+                    title=title,
+                    reencode=reencode,
+                    progress=progress,
+                    warn=say,
+                )
             highlights = replace(highlights, moments=moments)
             files = export(self.formats, highlights, self.output.stem)
             exports = [self.output.parent / name for name in files]
@@ -94,8 +117,8 @@ class Delivery:
         for moment, words in zip(moments, words_of(moments, selection.transcript), strict=True):
             times = f"{format_time(moment.start_s):>7} to {format_time(moment.end_s):>7}"
             score = "   -" if moment.score is None else f"{moment.score:.2f}"
-            marked = "marked  " if moment.origin == "mark" else ""
-            lines.append(f"{times}  {score}  {marked}{gist(moment, words)}".rstrip())
+            rests_on = _RESTS_ON.get(moment.basis, "")
+            lines.append(f"{times}  {score}  {rests_on:<11} {gist(moment, words)}".rstrip())
         lines += caveats(selection.scores, duration_s)
         beside = [path for path in exports if path.parent == self.output.parent]
         lines.append(f"Wrote {', '.join(map(str, [self.output, *beside]))}")

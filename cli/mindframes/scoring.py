@@ -59,6 +59,7 @@ def score_features(
 ) -> Scores:
     from mindframes_classifier.scoring import score_viewing
     from mindframes_shared.marks import with_marks
+    from mindframes_shared.playback import unaligned
 
     if not len(features):
         raise InputError("The recording has no unbroken second of EEG; record for longer.")
@@ -84,7 +85,10 @@ def score_features(
             f"The video did not play during the {recording.duration_s:.0f} s of the recording; "
             "check --offset or --playback."
         )
-    return replace(scores, caveats=(*recording.caveats, *scores.caveats))
+    is_aligned = args.offset is not None or args.playback is not None
+    played_s = duration_s and duration_s / (args.speed or 1)
+    doubts = () if is_aligned else unaligned(recording.duration_s, played_s)
+    return replace(scores, caveats=(*recording.caveats, *doubts, *scores.caveats))
 
 
 def needs_content(args: argparse.Namespace) -> bool:

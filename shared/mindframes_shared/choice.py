@@ -1,14 +1,15 @@
 """What a person asks of a reel, and what that comes to. The command and the API both build a `Choice`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from mindframes_shared.errors import InputError
 from mindframes_shared.timeline import Cue, Moment, Scores
 from mindframes_shared.times import parse_time_s
 
-By = Literal["interest", "arousal", "memorability", "blend"]
+By = Literal["auto", "interest", "words", "arousal", "memorability", "blend"]
 Edges = Literal["auto", "sentences", "speech", "keyframes"]
 ExportFormat = Literal[
     "md", "html", "storyboard", "json", "csv", "vtt", "srt", "youtube", "otio", "edl", "anki"
@@ -20,6 +21,7 @@ _UNITS = re.compile(
     rf"(?:{_NUMBER}(?:h|hrs?|hours?))?(?:{_NUMBER}(?:m|mins?|minutes?))?(?:{_NUMBER}(?:s|secs?|seconds?))?"
 )
 _MAX_LENGTH_CHARACTERS = 60
+_FEW_CHARACTERS_A_MINUTE = 60  # about a fifteenth of steady speech
 _OTHER_NAMES = {"markdown": "md", "notes": "md", "webvtt": "vtt", "apkg": "anki"}
 
 
@@ -65,8 +67,8 @@ def parse_length(text: str) -> Length:
 @dataclass(frozen=True)
 class Choice:
     length: str = "20%"
-    by: By = "interest"  # with no recording, "interest" and "blend" go by the content alone
-    edges: Edges = "auto"  # "auto": sentences where there is a transcript, else keyframes
+    by: By = "auto"  # with no recording, "interest" and "blend" go by the pictures alone
+    edges: Edges = "auto"  # "auto": whole passages of sentences where there is a transcript, else keyframes
     missed: bool = False  # where the signal was good but attention was low
     fill: bool = False  # let the content stand in where the signal was unusable
 
@@ -75,18 +77,23 @@ class Choice:
         for name, value, allowed in (("by", self.by, By), ("edges", self.edges, Edges)):
             if value not in get_args(allowed):
                 raise InputError(f"{value!r} is no choice for {name}; use {', '.join(get_args(allowed))}.")
-        if self.missed and (self.by != "interest" or self.fill):
+        if self.missed and (self.by not in ("auto", "interest") or self.fill):
             raise InputError("What you missed is judged by the recording alone; leave out `by` and `fill`.")
 
-    def may_need_content(self, *, recorded: bool) -> bool:
-        """`needs_content`, as far as can be told before the recording is scored."""
-        return not self.missed and (not recorded or self.by != "interest" or self.fill)
+    @property
+    def reads_words(self) -> bool:
+        """Whether the words help to rank, and do not only set the edges."""
+        return self.by in ("auto", "words") and not self.missed
 
-    def needs_content(self, scores: Scores | None) -> bool:
-        """Whether the video's tracks must be analysed first. `scores` is None with no recording."""
-        if scores is not None and self.by == "interest":
-            return self.fill and any(interval.signal == "unusable" for interval in scores.intervals)
-        return self.may_need_content(recorded=scores is not None)
+    def needs_pictures(self, *, recorded: bool, few_words: bool, has_holes: bool = True) -> bool:
+        """Whether the video's tracks would count. `has_holes`: some of the signal may be unusable."""
+        if self.missed or self.by == "words" or (self.by == "auto" and not few_words):
+            return False
+        return self.by not in ("auto", "interest") or not recorded or (self.fill and has_holes)
+
+
+def has_few_words(transcript: Sequence[Cue], duration_s: float) -> bool:
+    return sum(len(cue.text) for cue in transcript) < _FEW_CHARACTERS_A_MINUTE * duration_s / 60
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,9 @@ class Selection:
     scores: Scores  # as ranked, which `Choice.by` may have changed
     edges: Edges  # as applied, so never "auto"
     transcript: tuple[Cue, ...]
+
+    def with_caveats(self, *caveats: str) -> "Selection":
+        return replace(self, scores=replace(self.scores, caveats=(*self.scores.caveats, *caveats)))
 
 
 def parse_formats(text: str) -> list[ExportFormat]:

@@ -26,9 +26,10 @@ class LimitError(InputError):
 class MissingExtraError(InputError):
     """An optional part of MindFrames is not installed. Under `./run`, it is installed there and then."""
 
-    def __init__(self, extra: str) -> None:
+    def __init__(self, extra: str, message: str = "") -> None:
         super().__init__(
-            f"This needs the `{extra}` extra; in the checkout, run `pip install '.[{extra}]'` "
+            message
+            or f"This needs the `{extra}` extra; in the checkout, run `pip install '.[{extra}]'` "
             f"or start the command with `./run --with {extra}`."
         )
         self.extra = extra

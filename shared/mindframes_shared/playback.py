@@ -12,6 +12,7 @@ from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S, MAX_VIDEO_S
 from mindframes_shared.spans import merge
 from mindframes_shared.timeline import PlaybackEvent, Span
+from mindframes_shared.times import format_time
 
 MIN_SPEED, MAX_SPEED = 0.0625, 16.0  # what browsers allow
 JITTER_S = 0.5  # a player's reports of one unbroken run disagree by less than this
@@ -102,3 +103,13 @@ def check_event(event: PlaybackEvent) -> None:
         raise InputError(f"{event.video_s:g} s is not a place in a video; give 0 to {MAX_VIDEO_S} seconds.")
     if event.speed is not None and not MIN_SPEED <= event.speed <= MAX_SPEED:
         raise InputError(f"A speed of {event.speed:g} cannot be played; give {MIN_SPEED} to {MAX_SPEED:g}.")
+
+
+def unaligned(recording_s: float, video_s: float | None) -> tuple[str, ...]:
+    """For a viewing with no offset or log: a caveat, if the video may have begun well into the recording."""
+    if video_s is None or recording_s - video_s < min(max(0.25 * video_s, 60), 300):
+        return ()
+    return (
+        f"The recording lasts {format_time(recording_s)} and the video {format_time(video_s)}, and they are "
+        "taken to begin together; if the video began later, give its offset.",
+    )

@@ -73,6 +73,7 @@ class Moment(Span):
     evidence: tuple[Evidence, ...] = ()
     note: str = ""
     caption: str = ""
+    basis: Basis | Literal["viewer"] | None = None  # "viewer" for a mark or an edit; None in an older reel
 
 
 @dataclass(frozen=True)

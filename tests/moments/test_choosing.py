@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from mindframes_editor.selection.edges import CutPoints
 from mindframes_editor.selection.moments import choose_moments
-from mindframes_editor.selection.sentences import sentence_pauses
 from mindframes_shared.choice import parse_length
 from mindframes_shared.errors import InputError
-from mindframes_shared.spans import clip, merge, total_s
+from mindframes_shared.spans import clip, merge, subtract, total_s
 from mindframes_shared.timeline import Edits, Moment, Scores, Span
 from tests.moments.viewings import edges_of, keyframes, peaks, random_values, scores_of, talk
 
@@ -130,9 +129,9 @@ def test_a_long_reel_meets_its_length_with_no_encoding(seed, count, length, long
 
 
 @given(seeds, st.integers(30, 200), st.sampled_from(["20%", "1m", "2m", "5m"]))
-def test_whole_sentences_still_meet_the_length(seed, count, length):
-    cues, sentences = talk(count * 20, seed)
-    pauses = sentence_pauses(cues, count * 20)
+def test_cutting_only_in_pauses_still_meets_the_length(seed, count, length):
+    _, sentences = talk(count * 20, seed)
+    pauses = subtract([Span(0, count * 20)], sentences)
     moments = choose(scores_of(random_values(count, seed)), length, keyframes(count * 20, seed), pauses)
     assert total_s(moments) == pytest.approx(parse_length(length).budget_s(count * 20), rel=0.05)
     edges_s = [edge_s for moment in moments for edge_s in (moment.start_s, moment.end_s)]
@@ -171,7 +170,7 @@ def test_moments_are_apart_and_only_where_allowed(values, watched, dropped, kept
     marks_s = [span.start_s + span.duration_s / 2 for span in watched[: seed % 3]]
     scores = scores_of(values, watched=[(span.start_s, span.end_s) for span in watched], marks_s=marks_s)
     edits = Edits(tuple(Moment(span.start_s, span.end_s, None, "viewer") for span in kept), tuple(dropped))
-    pauses = sentence_pauses(talk(600, seed)[0], 600) if spoken else None
+    pauses = subtract([Span(0, 600)], talk(600, seed)[1]) if spoken else None
     try:
         moments = choose(scores, length, keyframes(600, seed), pauses, edits)
     except InputError:

@@ -49,7 +49,7 @@ def test_any_text_is_a_positive_length_or_refused(text):
 
 
 def test_a_choice_names_the_accepted_values():
-    with pytest.raises(InputError, match="interest, arousal, memorability, blend"):
+    with pytest.raises(InputError, match="auto, interest, words, arousal, memorability, blend"):
         Choice(by="fun")
     with pytest.raises(InputError, match="recording alone"):
         Choice(by="arousal", missed=True)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from mindframes_editor.report import caveats
-from mindframes_editor.selection.ranking import rank_by
+from mindframes_editor.selection.ranking import rank_by, unrecorded
+from mindframes_editor.selection.select import select_moments
 from mindframes_shared.choice import Choice
 from mindframes_shared.errors import InputError
 from mindframes_shared.timeline import Content
@@ -22,9 +23,11 @@ def order(scores):
     return [index for _, index in sorted(scored)]
 
 
-@pytest.mark.parametrize(("by", "best"), [("arousal", 0), ("memorability", 1), ("blend", 2), ("interest", 2)])
+@pytest.mark.parametrize(
+    ("by", "best"), [("arousal", 0), ("memorability", 1), ("blend", 2), ("interest", 2), ("auto", 2)]
+)
 def test_with_no_recording_the_content_ranks_and_says_so(by, best):
-    scores = rank_by(Choice(by=by), None, CONTENT, 100.5)
+    scores = rank_by(Choice(by=by), unrecorded(100.5, 20), CONTENT, recorded=False)
     assert [index for index, interval in enumerate(scores.intervals) if interval.interested] == [best]
     assert scores.intervals[-1].end_s == 100.5
     assert caveats(scores, 100.5) == ["The moments were chosen from the video's content, not from your EEG."]
@@ -33,7 +36,7 @@ def test_with_no_recording_the_content_ranks_and_says_so(by, best):
 @pytest.mark.parametrize("interval_s", [0, 0.001])
 def test_with_no_recording_a_tiny_interval_is_refused_too(interval_s):
     with pytest.raises(InputError, match="cannot be scored"):
-        rank_by(Choice(), None, CONTENT, 100, interval_s)
+        unrecorded(100, interval_s)
 
 
 def test_a_lone_scored_interval_is_not_passed_off_as_a_choice():
@@ -43,29 +46,29 @@ def test_a_lone_scored_interval_is_not_passed_off_as_a_choice():
 
 def test_interest_needs_no_content():
     scores = scores_of([0.2, None])
-    assert rank_by(Choice(), scores, Content(), 40) is scores
+    assert rank_by(Choice(), scores, Content(), recorded=True) is scores
 
 
 def test_a_track_ranks_only_what_was_watched():
     scores = scores_of([None, 0.5, None, 0.9, 0.1])
     unwatched = replace(scores.intervals[0], signal="unwatched")
     scores = replace(scores, intervals=(unwatched, *scores.intervals[1:]))
-    assert order(rank_by(Choice(by="arousal"), scores, CONTENT, 100)) == [2, 3, 1, 4]
+    assert order(rank_by(Choice(by="arousal"), scores, CONTENT, recorded=True)) == [2, 3, 1, 4]
 
 
 def test_content_fills_only_the_holes_on_the_scale_of_the_recording():
     eeg = scores_of([0.41, 0.42, None, 0.44, 0.43])
-    filled = rank_by(Choice(fill=True), eeg, CONTENT, 100)
+    filled = rank_by(Choice(fill=True), eeg, CONTENT, recorded=True)
     assert [interval.score for interval in filled.intervals] == [0.41, 0.42, 0.44, 0.44, 0.43]
     assert [interval.basis for interval in filled.intervals] == ["eeg", "eeg", "content", "eeg", "eeg"]
     assert filled.intervals[2].signal == "unusable"
     assert caveats(filled, 100) == [
-        "The signal was unusable in 0:40-1:00; the video's content stands in there."
+        "The signal was unusable in 0:40-1:00; that part goes by the video's content."
     ]
 
 
 def test_a_blend_needs_both_to_agree_for_the_top():
-    blend = rank_by(Choice(by="blend"), scores_of([0.1, 0.8, 0.2, None, 0.9]), CONTENT, 100)
+    blend = rank_by(Choice(by="blend"), scores_of([0.1, 0.8, 0.2, None, 0.9]), CONTENT, recorded=True)
     assert order(blend)[0] == 1
     assert [interval.basis for interval in blend.intervals] == ["blend", "blend", "blend", "content", "blend"]
     assert [evidence.name for evidence in blend.intervals[1].evidence] == [
@@ -77,13 +80,26 @@ def test_a_blend_needs_both_to_agree_for_the_top():
 
 def test_missing_inputs_are_named():
     with pytest.raises(InputError, match="arousal must be known"):
-        rank_by(Choice(by="arousal"), None, Content(), 100)
+        select_moments(Choice(by="arousal"), 100, None)
     with pytest.raises(InputError, match="give a recording"):
-        rank_by(Choice(missed=True), None, CONTENT, 100)
+        select_moments(Choice(missed=True), 100, None, content=CONTENT)
 
 
-def test_filling_asks_for_no_analysis_where_there_is_no_hole():
-    choice = Choice(fill=True)
-    assert choice.may_need_content(recorded=True)
-    assert [choice.needs_content(scores_of([0.2, last])) for last in (0.4, None)] == [False, True]
-    assert [Choice().may_need_content(recorded=recorded) for recorded in (True, False)] == [False, True]
+@pytest.mark.parametrize(
+    ("choice", "recorded", "few_words", "has_holes", "needed"),
+    [
+        (Choice(), True, True, True, False),
+        (Choice(), False, True, False, True),
+        (Choice(), False, False, False, False),
+        (Choice(fill=True), True, True, True, True),
+        (Choice(fill=True), True, True, False, False),
+        (Choice(fill=True), True, False, True, False),
+        (Choice(by="interest", fill=True), True, False, True, True),
+        (Choice(by="words"), False, True, True, False),
+        (Choice(by="blend"), True, False, False, True),
+    ],
+)
+def test_the_pictures_are_analysed_only_where_they_would_count(
+    choice, recorded, few_words, has_holes, needed
+):
+    assert choice.needs_pictures(recorded=recorded, few_words=few_words, has_holes=has_holes) == needed

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from mindframes_editor import speech
+from mindframes_editor.selection import speech
 from mindframes_editor.selection.speech import MAX_UNBROKEN_S, pauses_in, speech_pauses
 from mindframes_shared.media import probe
 from tests.support import DATA, needs_data

@@ -5,7 +5,7 @@ import random
 from mindframes_shared.timeline import Cue, Evidence, Interval, Scores, Span
 
 
-def scores_of(values, *, watched=None, marks_s=(), interval_s=20.0, interested_from=0.8):
+def scores_of(values, *, watched=None, marks_s=(), interval_s=20.0, interested_from=0.8, trust=None):
     intervals = tuple(
         Interval(
             index * interval_s,
@@ -18,7 +18,7 @@ def scores_of(values, *, watched=None, marks_s=(), interval_s=20.0, interested_f
         for index, value in enumerate(values)
     )
     watched = watched or [(0, len(values) * interval_s)]
-    return Scores(intervals, tuple(Span(*span) for span in watched), "test", tuple(marks_s))
+    return Scores(intervals, tuple(Span(*span) for span in watched), "test", tuple(marks_s), trust=trust)
 
 
 def peaks(count, at):

@@ -48,9 +48,9 @@ def test_content_fills_in_for_a_lost_signal_and_a_moment_is_captioned_and_explai
     timeline.click(position={"x": timeline.bounding_box()["width"] * 5 / 6, "y": 80})
     expect(timeline).to_have_attribute("aria-valuetext", re.compile("No usable signal"))
     page.get_by_text("More choices").click()
-    page.get_by_label("Let the content stand in").check()
-    page.get_by_text("content stands in there").wait_for()
-    expect(timeline).to_have_attribute("aria-valuetext", re.compile(r"From the content \d+"))
+    page.get_by_label("Let the pictures stand in").check()
+    page.get_by_text("that part goes by the video's content").wait_for()
+    expect(timeline).to_have_attribute("aria-valuetext", re.compile(r"From the pictures \d+"))
     until(lambda: timeline.bounding_box()["height"] > height_px + 150)  # three tracks
     look_at(page, "content")
 

@@ -13,6 +13,7 @@ from mindframes_api.reel_formats import suffix_for
 from mindframes_api.scheduler import KEEP_DERIVED_S
 from mindframes_api.schemas.reels import MomentChoice
 from mindframes_api.server import Server
+from mindframes_shared.choice import Choice, has_few_words
 from mindframes_shared.jobs.content import AnalyzeVideo
 from mindframes_shared.jobs.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
 from mindframes_shared.jobs.reels import ChooseMoments
@@ -115,18 +116,24 @@ def choose(
 ) -> JobRecord:
     """Without a viewing, the moments are an audience's."""
     choice = asked.choice()
-    # Moments never wait for analysis that they do not need.
-    needs_tracks = choice.may_need_content(recorded=scores_id is not None)
+    recorded = scores_id is not None
+    edits = edits_of(server, viewing.id) if viewing else Edits()
+    events = playback_of(server, viewing.id, live=False) if viewing and not recorded else ()
+    has_own = bool(edits.kept) or any(event.kind == "mark" for event in events)
+    transcript_id = video.transcript_id
+    if choice.reads_words and not transcript_id and (choice.by == "words" or not (recorded or has_own)):
+        transcript_id = _awaited_words(server, video, choice)
     job = ChooseMoments(
         source_id=video.source_id,
         duration_s=video.duration_s,
         interval_s=viewing.interval_s if viewing else INTERVAL_S,
         suffix=suffix_for(video, asked, server.storage),
         choice=choice,
-        edits=edits_of(server, viewing.id) if viewing else Edits(),
+        edits=edits,
+        events=events,
         scores_id=scores_id,
-        tracks_id=_needed_tracks(server, video, recorded=scores_id is not None).id if needs_tracks else None,
-        transcript_id=video.transcript_id,
+        tracks_id=_tracks_id(server, video, choice, recorded=recorded, has_own=has_own),
+        transcript_id=transcript_id,
         favours=favours_of(server, viewing.viewer_id) if viewing else None,
     )
     return server.jobs.derive(job, Scope.of(viewing) if viewing else Scope(video.id, pooled=True), keep_s)
@@ -142,8 +149,12 @@ def analyze(server: Server, video: VideoRecord, job: AnalyzeVideo | None = None)
     return server.jobs.derive(job, Scope(video.id), keep_s=None)
 
 
+def has_content_worker(server: Server) -> bool:
+    return any(service == "content" for service, _ in server.jobs.workers)
+
+
 def require_content_worker(server: Server) -> None:
-    if not any(service == "content" for service, _ in server.jobs.workers):
+    if not has_content_worker(server):
         raise HTTPException(
             409,
             "This needs the content service, which is not running; "
@@ -151,16 +162,39 @@ def require_content_worker(server: Server) -> None:
         )
 
 
-def _needed_tracks(server: Server, video: VideoRecord, *, recorded: bool) -> JobRecord:
+def _awaited_words(server: Server, video: VideoRecord, choice: Choice) -> str | None:
+    """With nothing else to go by, moments wait for a transcription that is under way."""
+    query = "video_id = ? AND kind = 'Transcribe' AND status = 'queued'"
+    if under_way := server.catalog.first(JobRecord, query, video.id):
+        return under_way.id
+    if choice.by == "auto" and (tracks_of(server, video.id) or _can_analyze(server, video)):
+        return None
+    lacks = (
+        "This video has no words yet"
+        if choice.by == "words"
+        else "This viewing has no recording, and its video no words"
+    )
+    raise HTTPException(409, f"{lacks}; add subtitles to the video, or have it transcribed.")
+
+
+def _tracks_id(
+    server: Server, video: VideoRecord, choice: Choice, *, recorded: bool, has_own: bool
+) -> str | None:
+    """Moments never wait for analysis that they do not need. `has_own`: the viewer marked or kept some."""
+    if not choice.needs_pictures(recorded=recorded, few_words=True):
+        return None
+    if choice.by == "auto" and video.transcript_id:
+        transcript = server.jobs.result(server.catalog.get(JobRecord, video.transcript_id))
+        if not has_few_words(transcript, video.duration_s):
+            return None
     if (tracks := tracks_of(server, video.id)) and tracks.status != "failed":
-        return tracks
-    try:
-        return analyze(server, video)
-    except HTTPException as refusal:
-        if recorded:
-            raise
-        reason = f"This viewing has no recording; add one, or go by the content. {refusal.detail}"
-        raise HTTPException(409, reason) from None
+        return tracks.id
+    is_optional = choice.by == "auto" and not choice.fill
+    return None if is_optional and (has_own or not _can_analyze(server, video)) else analyze(server, video).id
+
+
+def _can_analyze(server: Server, video: VideoRecord) -> bool:
+    return bool(video.source_id and video.has_video and has_content_worker(server))
 
 
 def captions_of(server: Server, reel_id: str) -> JobRecord | None:

@@ -1,5 +1,6 @@
 """Recordings, moments and reels as several routes show them."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 from mindframes_api import recipes
@@ -27,12 +28,13 @@ def shown_moments(server: Server, job: JobRecord) -> Moments:
     return Moments(
         **work,
         moments=[
-            Moment(**vars(moment), words=words)
+            Moment(**asdict(moment), words=words)
             for moment, words in zip(moments, described.words, strict=True)
         ],
         caveats=described.caveats,
         model=scores.model,
         simulated=scores.simulated,
+        trust=scores.trust,
     )
 
 

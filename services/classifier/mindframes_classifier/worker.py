@@ -28,6 +28,7 @@ from mindframes_shared.jobs.recordings import (
     ScoreViewing,
     StoredFeatures,
 )
+from mindframes_shared.playback import steady_playback, unaligned
 from mindframes_shared.settings import Settings
 from mindframes_shared.storage import Storage
 from mindframes_shared.work.lanes import Context, Lane, in_batches, on_first_use, one_by_one
@@ -77,6 +78,8 @@ def score(job: ScoreViewing, context: Context) -> None:
             summary.simulated,
         )
         caveats = storage.read(job.recording_id, SAMPLES, Annotations).caveats
+        if job.events == steady_playback():
+            caveats += unaligned(summary.duration_s, job.duration_s)
     else:
         features, caveats = _live_features(storage, job.recording_id), ()
         origin_unix_s, simulated = storage.read(job.recording_id, LIVE_ORIGIN, tuple[float, bool])

@@ -9,10 +9,12 @@ from mindframes_editor.wording import words_of
 from mindframes_shared.spans import merge, total_s
 from mindframes_shared.timeline import Cue, Moment, Scores, Span
 from mindframes_shared.times import format_time
+from mindframes_shared.trust import describe_trust, stood_out
 
 # A recording that stops this near the video's end covers it, as far as anyone cares.
 COVERAGE_SLACK_S = 2.0
 MAX_SPANS_NAMED = 5
+_STAND_INS = {"words": "the words", "content": "the video's content"}
 
 
 def summarize(moments: Sequence[Moment], duration_s: float, *, missed: bool = False) -> str:
@@ -27,19 +29,26 @@ def caveats(scores: Scores, duration_s: float) -> list[str]:
         said.append("The recording is simulated, so these moments say nothing about anyone's interest.")
     watched = merge(scores.watched, COVERAGE_SLACK_S)
     if total_s(watched) < duration_s - COVERAGE_SLACK_S:
-        said.append(f"The recording covers only {_name(watched)} of the video's {format_time(duration_s)}.")
+        log = "playback log" if scores.trust is None and scores.model in ("", "words") else "recording"
+        said.append(f"The {log} covers only {_name(watched)} of the video's {format_time(duration_s)}.")
+    if scores.trust is not None:
+        said.append(describe_trust(scores.trust))
     bases = [interval.basis for interval in scores.intervals if interval.score is not None]
-    if set(bases) == {"content"}:
-        said.append("The moments were chosen from the video's content, not from your EEG.")
-    elif "blend" in bases:
-        said.append("The scores blend your EEG with the video's content.")
+    by_eeg = "eeg" in bases or "blend" in bases
+    stand_ins = " and ".join(name for basis, name in _STAND_INS.items() if basis in bases)
+    if stand_ins and not by_eeg:
+        said.append(f"The moments were chosen from {stand_ins}, not from your EEG.")
+    elif "blend" in bases or "words" in bases:
+        said.append(f"The scores blend your EEG with {stand_ins or _STAND_INS['content']}.")
     elif bases == ["eeg"]:
         said.append("Only one interval has a score, so the EEG had nothing to choose between.")
-    unusable = [interval for interval in scores.intervals if interval.signal == "unusable"]
-    if unusable and set(bases) != {"content"}:
-        outcome = "the video's content stands in there" if "content" in bases else "that has no score"
+    elif by_eeg and scores.trust is not None and not stood_out(scores.trust):
+        said.append("The moments that it chose are no better than a random pick.")
+    if by_eeg and (unusable := [interval for interval in scores.intervals if interval.signal == "unusable"]):
+        there = next((_STAND_INS[one.basis] for one in unusable if one.score is not None), None)
+        outcome = f"that part goes by {there}" if there else "that has no score"
         said.append(f"The signal was unusable in {_name(merge(unusable))}; {outcome}.")
-    return said
+    return [*said, *scores.caveats]
 
 
 def as_data(
@@ -51,6 +60,7 @@ def as_data(
         "reel_s": round(total_s(moments), 6),
         "model": scores.model,
         "simulated": scores.simulated,
+        "trust": scores.trust,
         "caveats": caveats(scores, duration_s),
         "moments": [
             {**asdict(moment), "reel_start_s": round(start_s, 6), "words": words}

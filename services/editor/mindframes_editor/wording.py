@@ -9,6 +9,13 @@ from mindframes_shared.timeline import Cue, Moment
 from mindframes_shared.times import format_time
 
 GIST_CHARACTERS = 60
+_BY_VIEWER = {"mark": "You marked this", "viewer": "You kept this"}
+_BY_BASIS: dict[str | None, str] = {
+    "eeg": "Chosen by your EEG",
+    "words": "Chosen by its words",
+    "content": "Chosen by its pictures",
+    "blend": "Chosen by your EEG and its content",
+}
 
 # Control characters, halves of surrogate pairs, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -42,6 +49,11 @@ def words_of(moments: Sequence[Moment], transcript: Sequence[Cue]) -> list[str]:
 def gist(moment: Moment, words: str) -> str:
     """A few words to know a moment by; empty if it has none."""
     return shorten(one_line(moment.note) or words or one_line(moment.caption), GIST_CHARACTERS)
+
+
+def grounds(moment: Moment) -> str:
+    """What the moment rests on, in a few words; empty in a reel that is too old to say."""
+    return _BY_VIEWER.get(moment.origin) or _BY_BASIS.get(moment.basis, "")
 
 
 def chapters_of(moments: Sequence[Moment], transcript: Sequence[Cue]) -> tuple[Cue, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mindframes_shared.balance import Favours, WordTrack
 from mindframes_shared.choice import Choice, ExportFormat, Selection
 from mindframes_shared.jobs.exports import Exported
-from mindframes_shared.timeline import Edits
+from mindframes_shared.timeline import Edits, PlaybackEvent
 from mindframes_shared.work.messages import Job, Part
 
 PIECES = "pieces"  # in a video's folder: the cache of encoded pieces
@@ -34,6 +34,7 @@ class ChooseMoments(Job[Described], frozen=True, kw_only=True):
     tracks_id: str | None
     transcript_id: str | None
     favours: Favours = None
+    events: tuple[PlaybackEvent, ...] = ()  # the playback log of a viewing with no recording
 
     def needs(self) -> tuple[str | None, ...]:
         return self.scores_id, self.tracks_id, self.transcript_id

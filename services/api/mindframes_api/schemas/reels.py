@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from mindframes_api.schemas.common import Id, Input, Name, Thing, VideoTime, Work
 from mindframes_shared.choice import By, Choice, Edges
-from mindframes_shared.timeline import Evidence, Interval
+from mindframes_shared.timeline import Basis, Evidence, Interval
 
 Action = Literal["keep", "drop", "trim", "add"]
 ReelFormat = Literal["mp4", "webm", "mkv", "mov", "m4a", "mp3", "opus", "wav", "flac"]
@@ -15,12 +15,15 @@ ReelFormat = Literal["mp4", "webm", "mkv", "mov", "m4a", "mp3", "opus", "wav", "
 
 class MomentChoice(Input):
     length: str = Field(default="20%", max_length=60, description="Such as `20%`, `5m` or `auto`")
-    by: By = "interest"
+    by: By = Field(
+        default="auto", description="`auto`: the EEG as far as it is trusted, and the words for the rest"
+    )
     edges: Edges = "auto"
     missed: bool = Field(default=False, description="Where the signal was good but attention was low")
-    fill: bool = Field(default=False, description="Let the content stand in where the signal was unusable")
+    fill: bool = Field(default=False, description="Let the pictures stand in where the signal was unusable")
     format: ReelFormat | None = Field(
-        default=None, description="By default mp4; for a podcast m4a, or mp3 if it is one"
+        default=None,
+        description="By default mp4, or webm for VP9 and AV1; for a podcast m4a, or mp3 if it is one",
     )
 
     def choice(self) -> Choice:
@@ -38,6 +41,7 @@ class Moment(BaseModel):
     end_s: float
     score: float | None
     origin: Literal["score", "mark", "viewer"]
+    basis: Basis | Literal["viewer"] | None = Field(description="What it rests on; `content` is the pictures")
     evidence: tuple[Evidence, ...]
     note: str
     words: str
@@ -49,6 +53,7 @@ class Moments(Work):
     caveats: tuple[str, ...] = Field(default=(), description="What to know about where they came from")
     model: str | None = Field(default=None, description="The model that scored them")
     simulated: bool = False
+    trust: float | None = Field(default=None, description="0 to 1: how much of the EEG's ranking is signal")
 
 
 class Preview(Moments):

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from mindframes_editor.report import caveats, summarize
 from mindframes_editor.selection.select import keyframes_s
-from mindframes_editor.wording import gist, one_line, words_of
+from mindframes_editor.wording import gist, grounds, one_line, words_of
 from mindframes_shared.errors import InputError
 from mindframes_shared.media import thumbnails
 from mindframes_shared.timeline import Cue, Moment, Scores
@@ -66,8 +66,8 @@ class Card:
 
     @property
     def reasons(self) -> list[str]:
-        chosen = {"mark": ["You marked this"], "viewer": ["You kept this"], "score": []}[self.moment.origin]
-        return [*chosen, *(one_line(evidence.words) for evidence in self.moment.evidence)]
+        said = (grounds(self.moment), *(one_line(evidence.words) for evidence in self.moment.evidence))
+        return list(filter(None, said))
 
 
 class View:
@@ -100,7 +100,7 @@ class View:
         source = self.highlights.source
         if source is None or self.highlights.fps is None:
             return {}
-        keyframes = keyframes_s(source, ".mp4")
+        keyframes = keyframes_s(source, ".mp4") or keyframes_s(source, ".mkv")
         times_s = []
         for moment in self.highlights.moments:
             # A keyframe in the middle half costs one frame of decoding, and not a hundred.

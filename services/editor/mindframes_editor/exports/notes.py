@@ -25,6 +25,7 @@ def markdown(view: View, name: str) -> Files:
         "moments": len(view.cards),
         "reel_seconds": round(total_s(highlights.moments)),
         "model": highlights.scores.model,
+        "trust": highlights.scores.trust and round(highlights.scores.trust, 2),
         "simulated": highlights.scores.simulated,
         "tags": ["mindframes"],
     }

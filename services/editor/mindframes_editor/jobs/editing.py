@@ -13,12 +13,13 @@ from mindframes_shared.files import atomic_path
 from mindframes_shared.jobs.content import Captions
 from mindframes_shared.jobs.exports import OUTPUT, Exported
 from mindframes_shared.jobs.inputs import load_content
-from mindframes_shared.jobs.reels import ChooseMoments, Described, ExportReel
+from mindframes_shared.jobs.reels import ChooseMoments, Described, ExportReel, RankWords
 from mindframes_shared.media import probe
 from mindframes_shared.timeline import Scores
 from mindframes_shared.work.lanes import Context
 
 MAX_STEM_CHARACTERS = 60
+_NO_WORDS = "There are no words to go by; add subtitles to the video, or have it transcribed."
 
 
 def choose_moments(job: ChooseMoments, context: Context) -> None:
@@ -32,11 +33,22 @@ def choose_moments(job: ChooseMoments, context: Context) -> None:
         edits=job.edits,
         content=load_content(storage, job.tracks_id, job.transcript_id),
         interval_s=job.interval_s,
+        events=job.events,
+        favours=job.favours,
     )
+    if job.choice.reads_words and not selection.transcript:
+        selection = selection.with_caveats(_NO_WORDS)
     words = words_of(selection.moments, selection.transcript)
     storage.finish(
         job.job_id, Described(selection, tuple(words), tuple(caveats(selection.scores, job.duration_s)))
     )
+
+
+def rank_words(job: RankWords, context: Context) -> None:
+    from mindframes_editor.selection.words import word_track
+
+    transcript = load_content(context.storage, None, job.transcript_id).transcript
+    context.storage.finish(job.job_id, word_track(transcript, job.duration_s))
 
 
 def export_reel(job: ExportReel, context: Context) -> None:

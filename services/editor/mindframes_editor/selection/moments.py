@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
 from statistics import median
 
 from mindframes_editor.selection.edges import MAX_LEAD_IN_S, CutPoints, EdgeRule
 from mindframes_editor.selection.fitting import MIN_CORE_S, Bounded, Core, Layout, fit
+from mindframes_editor.selection.weighing import deciding
 from mindframes_shared.choice import Length
 from mindframes_shared.errors import InputError, LimitError
 from mindframes_shared.limits import MAX_MOMENTS
@@ -24,6 +25,32 @@ CRUMB_S = 0.25  # watched in passing, as while dragging the slider
 STUTTER_S = 1.5  # a shorter jump would look like a fault, so the video plays through it
 
 
+@dataclass(frozen=True)
+class Room:
+    """Where moments may be chosen, once the viewer has had their say."""
+
+    kept: list[Moment]
+    taken: list[Span]  # kept or dropped
+    free: list[Span]  # watched, and not taken
+
+    @classmethod
+    def of(cls, scores: Scores, edits: Edits, *, missed: bool) -> "Room":
+        kept = _without_overlaps(edits.kept)
+        taken = merge([*edits.dropped, *kept, *map(around, scores.marks_s if missed else ())])
+        free = [span for span in subtract(merge(scores.watched), taken) if span.duration_s >= CRUMB_S]
+        return cls(kept, taken, free)
+
+    def filled(self, chosen: Sequence[Moment], scores: Scores, *, missed: bool) -> tuple[Moment, ...]:
+        """The whole list: at least one moment, in order and apart."""
+        if not (chosen or self.kept):
+            raise InputError(_why_nothing(scores, missed=missed))
+        if len(chosen) + len(self.kept) > MAX_MOMENTS:
+            raise LimitError(
+                f"That makes over {MAX_MOMENTS:,} moments; use longer intervals or a shorter reel."
+            )
+        return tuple(sorted([*self.kept, *chosen], key=START))
+
+
 def choose_moments(
     scores: Scores,
     length: Length,
@@ -32,8 +59,9 @@ def choose_moments(
     *,
     missed: bool = False,
 ) -> tuple[Moment, ...]:
-    """At least one moment, in order and apart. Kept moments and marks come first, even past `length`."""
-    kept = _without_overlaps(edits.kept)
+    """Kept moments and marks come first, even past `length`."""
+    room = Room.of(scores, edits, missed=missed)
+    kept, free = room.kept, room.free
     budget_s = length.budget_s(total_s(scores.watched))
     if budget_s is None:
         rule = EdgeRule(points, max_late_s=0.1)  # a picture may start just after the file does
@@ -41,10 +69,8 @@ def choose_moments(
         budget_s = max(budget_s, MIN_REEL_S)
         rule = EdgeRule(points, max_lead_in_s=min(MAX_LEAD_IN_S, budget_s / 2))
 
-    taken = merge([*edits.dropped, *kept, *map(_around, scores.marks_s if missed else ())])
-    free = [span for span in subtract(merge(scores.watched), taken) if span.duration_s >= CRUMB_S]
-    marks = [] if missed else _marked(scores.marks_s, free, taken, rule)
-    intervals = _least_attended(scores.intervals) if missed else _best(scores.intervals)
+    marks = [] if missed else _marked(scores.marks_s, free, room.taken, rule)
+    intervals = least_attended(scores.intervals) if missed else _best(scores.intervals)
     ranked = _cores(intervals, free, rule)
     lay_out = _layout(rule, marks)
 
@@ -59,13 +85,8 @@ def choose_moments(
         cores = fit(ranked, lay_out, budget_s - total_s(kept), min(MIN_CORE_S, budget_s / 2))
     if not (cores or marks or kept):
         cores = ranked[:1]
-    if not (cores or marks or kept):
-        raise InputError(_why_nothing(scores, missed=missed))
-
-    moments = sorted([*kept, *_describe(lay_out(cores), cores, marks, scores.intervals)], key=START)
-    if len(moments) > MAX_MOMENTS:
-        raise LimitError(f"That makes over {MAX_MOMENTS:,} moments; use longer intervals or a shorter reel.")
-    return tuple(moments)
+    moments = _describe(lay_out(cores), cores, marks, scores.intervals, missed=missed)
+    return room.filled(moments, scores, missed=missed)
 
 
 def _without_overlaps(kept: Sequence[Moment]) -> list[Moment]:
@@ -85,7 +106,7 @@ def _best(intervals: Sequence[Interval]) -> list[Interval]:
     return sorted(scored, key=lambda interval: -(interval.score or 0))
 
 
-def _least_attended(intervals: Sequence[Interval]) -> list[Interval]:
+def least_attended(intervals: Sequence[Interval]) -> list[Interval]:
     """The worse half of the intervals with a good signal, worst first."""
     scored = [(interval.score, interval) for interval in intervals if interval.score is not None]
     middle = median(score for score, _ in scored) if scored else 0
@@ -104,7 +125,7 @@ def _cores(intervals: Sequence[Interval], free: Sequence[Span], rule: EdgeRule) 
     return [core for core in cores if core.duration_s >= min(SLIVER_S, core.interval.duration_s)] or cores
 
 
-def _around(mark_s: float) -> Span:
+def around(mark_s: float) -> Span:
     return Span(max(0, mark_s - MARK_BEFORE_S), mark_s + MARK_AFTER_S)
 
 
@@ -114,7 +135,7 @@ def _marked(
     """A finished stretch for each mark that is neither kept already nor dropped."""
     stretches = []
     for mark_s in marks_s:
-        window = _around(mark_s)
+        window = around(mark_s)
         # A mark made where nothing played still counts.
         near = overlapping(free, window) or subtract([Span(window.start_s, mark_s)], taken)
         if near and not overlapping(taken, Span(mark_s, mark_s)):
@@ -145,7 +166,12 @@ def _by_bounds(spans: Sequence[Bounded]) -> Iterator[tuple[Span, Iterator[Bounde
 
 
 def _describe(
-    spans: Sequence[Span], cores: Sequence[Core], marks: Sequence[Span], intervals: Sequence[Interval]
+    spans: Sequence[Span],
+    cores: Sequence[Core],
+    marks: Sequence[Span],
+    intervals: Sequence[Interval],
+    *,
+    missed: bool,
 ) -> list[Moment]:
     """Each span takes the score and evidence of the interval that ranked first in it."""
 
@@ -159,20 +185,27 @@ def _describe(
     moments = []
     for index, span in enumerate(spans):
         interval = leading.get(index) or next(iter(_best(overlapping(intervals, span))), None)
-        score, evidence = (interval.score, interval.evidence) if interval else (None, ())
-        moments.append(
-            Moment(span.start_s, span.end_s, score, "mark" if index in marked else "score", evidence)
+        moment = Moment(
+            span.start_s, span.end_s, interval.score if interval else None, "mark", basis="viewer"
         )
+        if interval and index not in marked:
+            evidence = deciding(interval.evidence, missed=missed)
+            moment = replace(moment, origin="score", evidence=evidence, basis=interval.basis)
+        moments.append(moment)
     return moments
 
 
 def _why_nothing(scores: Scores, *, missed: bool) -> str:
     if not scores.watched:
         return "The recording covers none of the video; check the offset or the playback log."
+    if not scores.model:
+        return (
+            "With no recording and no words there is nothing to rank; add subtitles, or have it transcribed."
+        )
     if all(interval.score is None for interval in scores.intervals):
         return (
             "No interval has a usable signal, so there is nothing to rank; "
-            "check the headband's fit, or make the reel from the video's content."
+            "check the headband's fit, or add subtitles so that the words can decide."
         )
     if missed:
         return "Your attention was not low anywhere with a good signal, so you missed nothing."

@@ -1,4 +1,4 @@
-"""Scores from what the video itself holds: alone, blended with the recording's, or filling its holes."""
+"""Scores from the pictures: alone, blended with the recording's, or filling its holes."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -6,60 +6,79 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from mindframes_shared.choice import Choice
+from mindframes_shared.choice import By, Choice
 from mindframes_shared.errors import InputError
-from mindframes_shared.spans import tile
-from mindframes_shared.timeline import INTERVAL_S, Content, Evidence, Interval, Scores, Span
+from mindframes_shared.spans import merge, overlapping, tile
+from mindframes_shared.timeline import Content, Evidence, Interval, PlaybackEvent, Scores, Span
 
 INTERESTED_FROM = 0.8  # the top fifth, as for the recording's scores
 EEG_WEIGHT = 0.5  # in a blend; the tracks share the rest
 
+# Both are ranks within the video, so the best of a plain slide show must not be called stirring.
 _WORDS = {
-    "arousal": ("The pictures are calmer than in most of the video", "The pictures are stirring"),
-    "memorability": ("The pictures are easier to forget than most", "The pictures are likely to stick"),
+    "arousal": (
+        "The pictures are calmer than in most of the video",
+        "The pictures are livelier than in most of the video",
+    ),
+    "memorability": (
+        "The pictures are easier to forget than most here",
+        "The pictures are likelier to stick than most here",
+    ),
 }
 _FILLED = Evidence("content_fill", 0.0, "No usable signal here, so the video's content stands in")
 
 
-def rank_by(
-    choice: Choice, scores: Scores | None, content: Content, duration_s: float, interval_s: float = INTERVAL_S
-) -> Scores:
-    """The scores that `choice` asks for. `Interval.basis` says what each one rests on."""
-    if scores is None and choice.missed:
-        raise InputError("What you missed is judged by your attention; give a recording too.")
-    if scores is not None and not choice.needs_content(scores):
-        return scores
+def rank_by(choice: Choice, viewing: Scores, content: Content, *, recorded: bool) -> Scores:
+    """The scores that `choice` asks for, without the words. `Interval.basis` says what each one rests on."""
+    has_holes = any(interval.signal == "unusable" for interval in viewing.intervals)
+    if not choice.needs_pictures(recorded=recorded, few_words=True, has_holes=has_holes):
+        return viewing
+    if choice.by == "auto" and not content.arousal:
+        return viewing
 
-    tracks = {"arousal": content.arousal, "memorability": content.memorability}
-    if choice.by in tracks:
-        tracks = {choice.by: tracks[choice.by]}
-    if not all(tracks.values()):
-        raise InputError(f"The video's {' and '.join(tracks)} must be known for this reel; analyse it first.")
-
-    viewing = scores or _whole_video(duration_s, interval_s)
     watched = [interval for interval in viewing.intervals if interval.signal != "unwatched"]
-    judged = _by_content(watched, tracks)
-    if scores is not None and choice.by == "interest":
-        judged = _filled(watched, judged)
-    elif scores is not None and choice.by == "blend":
-        judged = _blended(watched, judged)
-
+    judged = by_pictures(watched, content, choice.by)
+    uses_eeg = recorded and choice.by not in _WORDS
+    if uses_eeg:
+        judged = (_blended if choice.by == "blend" else _filled)(watched, judged)
     by_start = {interval.start_s: interval for interval in judged}
-    uses_eeg = scores is not None and choice.by in ("interest", "blend")
     return replace(
         viewing,
         intervals=tuple(by_start.get(interval.start_s, interval) for interval in viewing.intervals),
-        model=viewing.model if uses_eeg else "+".join(tracks),
+        model=viewing.model if uses_eeg else "+".join(_tracks(content, choice.by)),
     )
 
 
-def _whole_video(duration_s: float, interval_s: float) -> Scores:
+def unrecorded(duration_s: float, interval_s: float, events: Sequence[PlaybackEvent] = ()) -> Scores:
+    """A viewing with no headband: no scores, but perhaps a log of what played and what was marked."""
     whole = Span(0.0, duration_s)
-    intervals = tuple(Interval(span.start_s, span.end_s, None) for span in tile(whole, interval_s))
-    return Scores(intervals, (whole,), model="")
+    watched, marks_s = [whole], tuple[float, ...]()
+    if events:
+        from mindframes_shared.playback import Playback
+
+        playback = Playback.of(events)
+        watched, marks_s = (
+            merge(playback.runs(Span(-math.inf, math.inf), duration_s)) or watched,
+            playback.marks_s,
+        )
+    intervals = tuple(
+        Interval(span.start_s, span.end_s, None, signal="good" if overlapping(watched, span) else "unwatched")
+        for span in tile(whole, interval_s)
+    )
+    return Scores(intervals, tuple(watched), "", marks_s)
 
 
-def _by_content(intervals: Sequence[Interval], tracks: dict[str, list[float]]) -> list[Interval]:
+def _tracks(content: Content, by: By) -> dict[str, list[float]]:
+    tracks = {"arousal": content.arousal, "memorability": content.memorability}
+    if by in tracks:
+        tracks = {by: tracks[by]}
+    if not all(tracks.values()):
+        raise InputError(f"The video's {' and '.join(tracks)} must be known for this reel; analyse it first.")
+    return tracks
+
+
+def by_pictures(intervals: Sequence[Interval], content: Content, by: By = "auto") -> list[Interval]:
+    tracks = _tracks(content, by)
     ranks = {name: _ranks([_mean_in(span, track) for span in intervals]) for name, track in tracks.items()}
     combined = _ranks([fmean(row) for row in zip(*ranks.values(), strict=True)])
     return [

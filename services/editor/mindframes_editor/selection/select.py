@@ -4,18 +4,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mindframes_editor.cutting.plan import copy_points
 from mindframes_editor.cutting.reel import cut_reel
 from mindframes_editor.selection.edges import CutPoints
 from mindframes_editor.selection.moments import choose_moments
-from mindframes_editor.selection.ranking import rank_by
-from mindframes_editor.selection.sentences import sentence_pauses
+from mindframes_editor.selection.ranking import rank_by, unrecorded
+from mindframes_editor.selection.slides import slide_changes_s
 from mindframes_editor.wording import chapters_of
-from mindframes_shared.choice import Choice, Edges, Selection, parse_length
+from mindframes_shared.balance import Favours
+from mindframes_shared.choice import Choice, Length, Selection, parse_length
 from mindframes_shared.errors import InputError
+from mindframes_shared.media import probe
 from mindframes_shared.spans import clip
-from mindframes_shared.timeline import INTERVAL_S, Content, Cue, Edits, Moment, Scores, Span
+from mindframes_shared.timeline import INTERVAL_S, Content, Cue, Edits, Moment, PlaybackEvent, Scores, Span
+
+if TYPE_CHECKING:
+    from mindframes_editor.selection.words.passages import Talk
 
 
 def select_moments(
@@ -28,29 +34,55 @@ def select_moments(
     edits: Edits = Edits(),  # noqa: B008
     content: Content = Content(),  # noqa: B008
     interval_s: float = INTERVAL_S,
+    events: Sequence[PlaybackEvent] = (),
+    favours: Favours = None,
 ) -> Selection:
-    """Choose the moments. `scores` is None with no recording, and `source` is None for a linked video.
+    """Choose the moments. `source` is None for a linked video.
 
-    What is learnt from `source` is remembered, so that trying another length reads nothing.
+    With no recording `scores` is None, and `events` may say what played and what was marked.
+    What is learnt from `source` and the transcript is remembered, so that another length reads nothing.
     """
-    whole = Span(0, duration_s)
-    ranked = rank_by(choice, scores, content, duration_s, interval_s)
-    ranked = replace(
-        ranked,
-        watched=tuple(clip(ranked.watched, whole)),
-        marks_s=tuple(mark_s for mark_s in ranked.marks_s if 0 <= mark_s <= duration_s),
-    )
+    if scores is None and choice.missed:
+        raise InputError("What you missed is judged by your attention; give a recording too.")
+    viewing = _within(scores or unrecorded(duration_s, interval_s, events), duration_s)
     kept = (replace(m, start_s=max(m.start_s, 0), end_s=min(m.end_s, duration_s)) for m in edits.kept)
-    edits = replace(edits, kept=tuple(replace(moment, origin="viewer") for moment in kept))
+    edits = replace(edits, kept=tuple(replace(moment, origin="viewer", basis="viewer") for moment in kept))
+    keyframes = keyframes_s(source, suffix) if source else ()
 
-    edges = choice.edges if choice.edges != "auto" else "sentences" if content.transcript else "keyframes"
-    points = CutPoints(
-        keyframes_s(source, suffix) if source else (), _pauses(edges, source, content.transcript, duration_s)
-    )
-    moments = choose_moments(ranked, parse_length(choice.length), points, edits, missed=choice.missed)
-    copyable = set(points.keyframes_s if points.pauses is None else ())
+    if talk := talk_of(content.transcript, duration_s, source):
+        from mindframes_editor.selection.judging import rank_with_words
+        from mindframes_editor.selection.thoughts import choose_thoughts
+
+        ranked, judge = rank_with_words(choice, viewing, talk, content, favours, recorded=scores is not None)
+        length = _length(choice, ranked)
+        if choice.edges in ("auto", "sentences"):
+            moments = choose_thoughts(ranked, length, talk, judge, keyframes, edits, missed=choice.missed)
+            return Selection(moments, (True,) * len(moments), ranked, "sentences", talk.cues)
+    elif choice.by == "words" or choice.edges == "sentences":
+        wanted = "Ranking by words needs" if choice.by == "words" else "Whole sentences need"
+        raise InputError(f"{wanted} a transcript; add subtitles, or have it transcribed.")
+    else:
+        ranked, length = (
+            rank_by(choice, viewing, content, recorded=scores is not None),
+            parse_length(choice.length),
+        )
+
+    points = CutPoints(keyframes, _pauses(source, duration_s) if choice.edges == "speech" else None)
+    moments = choose_moments(ranked, length, points, edits, missed=choice.missed)
+    copyable = set(keyframes if points.pauses is None else ())
     exact = tuple(moment.origin == "viewer" or moment.start_s not in copyable for moment in moments)
-    return Selection(moments, exact, ranked, edges, content.transcript)
+    return Selection(
+        moments, exact, ranked, "speech" if choice.edges == "speech" else "keyframes", content.transcript
+    )
+
+
+def talk_of(transcript: tuple[Cue, ...], duration_s: float, source: Path | None) -> "Talk | None":
+    """None where nothing is said."""
+    return (
+        _talk(transcript, duration_s, source, source.stat().st_mtime_ns if source else 0)
+        if transcript
+        else None
+    )
 
 
 def cut_selection(
@@ -58,8 +90,10 @@ def cut_selection(
     source: Path,
     output: Path,
     *,
+    title: str | None = None,
     reencode: bool = False,
     progress: Callable[[float], None] | None = None,
+    warn: Callable[[str], None] = lambda caveat: None,
 ) -> tuple[Moment, ...]:
     """Write the reel, with a chapter for each moment and its subtitles. Returns the moments as cut."""
     spans = cut_reel(
@@ -70,7 +104,9 @@ def cut_selection(
         reencode=reencode,
         chapters=chapters_of(selection.moments, selection.transcript),
         subtitles=selection.transcript,
+        title=title,
         progress=progress,
+        warn=warn,
     )
     return as_cut(selection.moments, spans)
 
@@ -84,21 +120,27 @@ def keyframes_s(source: Path, suffix: str) -> Sequence[float]:
     return _keyframes_s(source, source.stat().st_mtime_ns, suffix)
 
 
-def _pauses(
-    edges: Edges, source: Path | None, transcript: Sequence[Cue], duration_s: float
-) -> Sequence[Span] | None:
-    if edges == "sentences":
-        if not transcript:
-            raise InputError(
-                "Whole sentences need a transcript; put subtitles beside the video, "
-                "have it transcribed, or choose `speech` edges."
-            )
-        return sentence_pauses(transcript, duration_s)
-    if edges == "speech":
-        if source is None:
-            raise InputError("The sound of a linked video cannot be heard from here; choose other edges.")
-        return _speech_pauses(source, source.stat().st_mtime_ns, duration_s)
-    return None
+def _within(scores: Scores, duration_s: float) -> Scores:
+    return replace(
+        scores,
+        watched=tuple(clip(scores.watched, Span(0, duration_s))),
+        marks_s=tuple(mark_s for mark_s in scores.marks_s if 0 <= mark_s <= duration_s),
+    )
+
+
+def _length(choice: Choice, ranked: Scores) -> Length:
+    """Words call nothing interesting, so where they alone decide, `auto` is the usual length."""
+    length = parse_length(choice.length)
+    by_words = any(interval.basis == "words" for interval in ranked.intervals)
+    if length == Length() and by_words and not any(interval.interested for interval in ranked.intervals):
+        return parse_length(Choice.length)
+    return length
+
+
+def _pauses(source: Path | None, duration_s: float) -> Sequence[Span] | None:
+    if source is None:
+        raise InputError("The sound of a linked video cannot be heard from here; choose other edges.")
+    return _speech_pauses(source, source.stat().st_mtime_ns, duration_s)
 
 
 # `_version` is part of the key alone: a file that was replaced is read again.
@@ -112,3 +154,14 @@ def _speech_pauses(source: Path, _version: int, duration_s: float) -> Sequence[S
     from mindframes_editor.selection.speech import speech_pauses
 
     return speech_pauses(source, duration_s)
+
+
+@lru_cache(maxsize=8)
+def _talk(
+    transcript: tuple[Cue, ...], duration_s: float, source: Path | None, _version: int
+) -> "Talk | None":
+    from mindframes_editor.selection.words.passages import read_talk
+
+    chapters_s = [chapter.start_s for chapter in probe(source).chapters] if source else []
+    talk = read_talk(transcript, duration_s, chapters_s, slide_changes_s(source) if source else [])
+    return talk if talk.passages else None

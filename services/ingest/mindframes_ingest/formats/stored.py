@@ -9,8 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.channels import find_electrodes as find_electrodes
-from mindframes_ingest.formats.channels import unit_uv
+from mindframes_ingest.formats.channels import find_electrodes, unit_uv
 from mindframes_shared.limits import MAX_RECORDING_S
 from mindframes_shared.recording import ELECTRODES, Marker, Motion
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from mindframes_ingest.formats.channels import find_electrodes
 from mindframes_ingest.formats.rates import MAX_RATE_HZ, MIN_RATE_HZ
-from mindframes_ingest.formats.stored import find_electrodes
 from mindframes_ingest.live.batching import Emit
 from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.readings import Link, Reading, State

@@ -1,0 +1,97 @@
+"""How each way of ranking judges a passage, and the intervals that show that ranking on a timeline."""
+
+from dataclasses import replace
+from statistics import median
+
+from mindframes_editor.selection.edges import LEAD_IN_S
+from mindframes_editor.selection.moments import least_attended
+from mindframes_editor.selection.ranking import by_pictures, rank_by
+from mindframes_editor.selection.thoughts import Judge
+from mindframes_editor.selection.weighing import Verdict, Weighing, by_intervals, deciding
+from mindframes_editor.selection.words import track_of
+from mindframes_editor.selection.words.passages import ASIDE, BEST, WORDLESS, Passage, Talk
+from mindframes_shared.balance import Favours, to_score, words_alone
+from mindframes_shared.choice import Choice
+from mindframes_shared.spans import clip, overlapping, total_s
+from mindframes_shared.timeline import Content, Interval, Scores, Span
+
+MIN_SPOKEN_SHARE = 0.25  # of an interval, for it to go by its words
+
+
+def rank_with_words(
+    choice: Choice, viewing: Scores, talk: Talk, content: Content, favours: Favours, *, recorded: bool
+) -> tuple[Scores, Judge]:
+    """An audience's scores have no trust to be weighed by, so `auto` takes them as they are."""
+    if not choice.reads_words or (choice.by == "auto" and recorded and viewing.trust is None):
+        ranked = rank_by(choice, viewing, content, recorded=recorded)
+        return ranked, _by_scores(ranked, missed=choice.missed)
+    heeded = viewing
+    if choice.by == "words":
+        blank = tuple(replace(one, score=None, interested=False, evidence=()) for one in viewing.intervals)
+        heeded, content = replace(viewing, intervals=blank, model="", trust=None), Content()
+    judge = _WithWords(heeded, content, favours)
+    return replace(viewing, intervals=judge.intervals(talk), model=heeded.model or "words"), judge
+
+
+class _WithWords:
+    """The EEG as far as it is trusted, the words for the rest, and the pictures where nothing is said."""
+
+    def __init__(self, scores: Scores, content: Content, favours: Favours) -> None:
+        self._scores, self._weigh = scores, Weighing(scores, favours)
+        self._pictures = by_pictures(scores.intervals, content) if content.arousal else ()
+
+    def __call__(self, span: Span, passage: Passage | None, handicap: float) -> Verdict:
+        if passage is None:
+            return self._weigh(_reaction_to(span), self._wordless(_reaction_to(span)))
+        return self._weigh(_reaction_to(span), Verdict(passage.worth + handicap, "words", passage.evidence))
+
+    def intervals(self, talk: Talk) -> tuple[Interval, ...]:
+        """`interested` stays the EEG's own verdict."""
+        intervals = self._scores.intervals
+        judged = []
+        for interval, words in zip(
+            intervals, words_alone(intervals, track_of(talk, intervals[-1].end_s)), strict=True
+        ):
+            said = overlapping(talk.passages, interval)
+            if total_s(clip(said, interval)) < MIN_SPOKEN_SHARE * interval.duration_s:
+                own = self._wordless(interval)
+            else:
+                own = Verdict(
+                    words, "words", max(said, key=lambda one: total_s(clip([one], interval))).evidence
+                )
+            verdict = self._weigh(interval, own)
+            ranked = replace(
+                interval, score=to_score(verdict.value), basis=verdict.basis, evidence=verdict.evidence
+            )
+            judged.append(interval if interval.signal == "unwatched" else ranked)
+        return tuple(judged)
+
+    def _wordless(self, span: Span) -> Verdict:
+        middle_s = (span.start_s + span.end_s) / 2
+        for interval in overlapping(self._pictures, Span(middle_s, middle_s + 1e-6)):
+            return Verdict(BEST * (2 * (interval.score or 0) - 1), "content", deciding(interval.evidence))
+        return Verdict(WORDLESS, "words")
+
+
+def _by_scores(scores: Scores, *, missed: bool) -> Judge:
+    """For the rankings in which the words only say where a thought begins and ends."""
+    usual = median([one.score for one in scores.intervals if one.score is not None] or [0])
+    low = sorted(least_attended(scores.intervals), key=lambda one: one.start_s)
+
+    def judge(span: Span, passage: Passage | None, _handicap: float) -> Verdict | None:
+        seen = _reaction_to(span)
+        verdict = by_intervals(seen, scores.intervals, usual, missed=missed)
+        if verdict is None or not missed:
+            return verdict
+        if 2 * total_s(clip(low, seen)) < seen.duration_s:
+            return None
+        # Nobody needs to catch up on the announcements.
+        return replace(verdict, value=-verdict.value + ASIDE * bool(passage and passage.is_aside))
+
+    return judge
+
+
+def _reaction_to(span: Span) -> Span:
+    return Span(
+        span.start_s + min(LEAD_IN_S, span.duration_s / 4), span.end_s + min(LEAD_IN_S, span.duration_s / 4)
+    )

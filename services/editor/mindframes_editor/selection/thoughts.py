@@ -1,0 +1,210 @@
+"""Moments made of whole passages, for a video whose words are known."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+
+from mindframes_editor.selection.edges import LEAD_IN_S
+from mindframes_editor.selection.moments import (
+    MARK_BEFORE_S,
+    MIN_REEL_S,
+    SLIVER_S,
+    Room,
+    around,
+    least_attended,
+)
+from mindframes_editor.selection.packing import Packing
+from mindframes_editor.selection.weighing import Verdict
+from mindframes_editor.selection.words.passages import BROKEN, REPEAT, Passage, Talk, repeats
+from mindframes_editor.selection.words.segmenting import MAX_SILENCE_S
+from mindframes_shared.balance import to_score
+from mindframes_shared.choice import Length
+from mindframes_shared.spans import START, clip, merge, overlapping, subtract, total_s
+from mindframes_shared.timeline import Edits, Interval, Moment, Scores, Span
+
+# People press "mark" a little after the thing that they want, so the passage before may be the one.
+REACTION_S = 3.0
+EDGE_SLACK_S = 0.7  # a sentence that lacks no more than this is still whole: its margins make up for it
+
+
+@dataclass(frozen=True)
+class Candidate(Span):
+    """A passage as far as it may be shown, or a stretch without words."""
+
+    bounds: Span  # the unbroken stretch of watched video that it lies in
+    passage: Passage | None = None
+    handicap: float = 0.0  # on the worth of its words
+
+
+# None for a stretch that must not be chosen.
+Judge = Callable[[Span, Passage | None, float], Verdict | None]
+
+
+def choose_thoughts(
+    scores: Scores,
+    length: Length,
+    talk: Talk,
+    judge: Judge,
+    keyframes_s: Sequence[float],
+    edits: Edits,
+    *,
+    missed: bool,
+) -> tuple[Moment, ...]:
+    """Kept moments and marks come first, even past `length`."""
+    room = Room.of(scores, edits, missed=missed)
+    candidates = _candidates(talk.passages, room.free, scores.intervals)
+    marked = _marked(() if missed else scores.marks_s, candidates, room)
+    forced = {
+        index for index, one in enumerate(candidates) if one.passage and overlapping(marked, _core(one))
+    }
+    have = merge([*room.kept, *marked])
+    told = [passage for passage in talk.passages if overlapping(have, _core(passage))]
+    verdicts = _ranked(candidates, judge, forced, told)
+    loose = subtract(marked, merge(candidates[index] for index in forced))
+    budget_s = _budget_s(length, scores, missed=missed)
+    # An aside that nothing else speaks for only ever makes up the length.
+    fillers = {
+        n
+        for n, verdict in verdicts.items()
+        if verdict.value < 0 and (one := candidates[n].passage) and one.is_aside
+    }
+    packing = Packing(candidates, partial(_adjoins, candidates), budget_s, total_s([*room.kept, *loose]))
+    chosen = packing.best(
+        forced, [index for index in verdicts if index not in fillers], [n for n in verdicts if n in fillers]
+    )
+
+    moments = [Moment(span.start_s, span.end_s, None, "mark", basis="viewer") for span in loose]
+    for run in _runs(candidates, chosen):
+        start_s, end_s = _start_s(candidates[run[0]], keyframes_s), candidates[run[-1]].end_s
+        if forced.intersection(run):
+            moments.append(Moment(start_s, end_s, None, "mark", basis="viewer"))
+        else:
+            best = max((verdicts[index] for index in run), key=lambda verdict: verdict.value)
+            score = to_score(-best.value if missed else best.value)
+            moments.append(Moment(start_s, end_s, score, "score", best.evidence, basis=best.basis))
+    return room.filled(_joined(sorted(moments, key=START)), scores, missed=missed)
+
+
+def _budget_s(length: Length, scores: Scores, *, missed: bool) -> float:
+    budget_s = length.budget_s(total_s(scores.watched))
+    if budget_s is None:
+        interesting = [interval for interval in scores.intervals if interval.interested]
+        budget_s = total_s(least_attended(scores.intervals)) / 2 if missed else total_s(interesting)
+    return max(budget_s, MIN_REEL_S)
+
+
+def _candidates(
+    passages: Sequence[Passage], free: Sequence[Span], intervals: Sequence[Interval]
+) -> list[Candidate]:
+    """In order. Stretches without words follow the intervals, each with its lead-in."""
+    spoken = merge(passages, MAX_SILENCE_S)
+    grid = [
+        Span(*pair)
+        for pair in pairwise([0, *(one.start_s - LEAD_IN_S for one in intervals[1:]), float("inf")])
+    ]
+    found: list[Candidate] = []
+    for bounds in free:
+        found += filter(None, (_within(passage, bounds) for passage in overlapping(passages, bounds)))
+        for silence in subtract([bounds], spoken):
+            if silence.duration_s > MAX_SILENCE_S or silence == bounds:
+                parts = [part for part in clip(grid, silence) if part.duration_s >= SLIVER_S] or [silence]
+                found += [Candidate(part.start_s, part.end_s, bounds) for part in parts]
+    return sorted(found, key=START) or [Candidate(span.start_s, span.end_s, span) for span in free]
+
+
+def _marked(marks_s: Sequence[float], candidates: Sequence[Candidate], room: Room) -> list[Span]:
+    """For each mark that is not kept or dropped: the passage being said, or else the seconds around it."""
+    spoken = [one for one in candidates if one.passage]
+    stretches: list[Span] = []
+    for mark_s in marks_s:
+        if overlapping(room.taken, Span(mark_s, mark_s)):
+            continue
+        window = around(mark_s)
+        said = (
+            overlapping(spoken, Span(mark_s - REACTION_S, mark_s + 1e-6))
+            or overlapping(spoken, Span(mark_s - MARK_BEFORE_S, mark_s))[-1:]
+        )
+        # A mark made where nothing played still counts.
+        stretches += said or clip(room.free, window) or subtract([Span(window.start_s, mark_s)], room.taken)
+    return merge(stretches)
+
+
+def _within(passage: Passage, bounds: Span) -> Candidate | None:
+    slack = Span(bounds.start_s - EDGE_SLACK_S, bounds.end_s + EDGE_SLACK_S)
+    whole = [one for one in passage.sentences if slack.start_s <= one.start_s and one.end_s <= slack.end_s]
+    for part in clip([bounds], Span(whole[0].start_s, whole[-1].end_s)) if whole else ():
+        if part.duration_s > min(EDGE_SLACK_S, passage.duration_s / 2):
+            return Candidate(
+                part.start_s, part.end_s, bounds, passage, 2 * BROKEN * (len(whole) < len(passage.sentences))
+            )
+    return None
+
+
+def _core(span: Span) -> Span:
+    """Clear of its margins, which it may share with a neighbour."""
+    return Span(span.start_s + span.duration_s / 4, span.end_s - span.duration_s / 4)
+
+
+def _ranked(
+    candidates: Sequence[Candidate], judge: Judge, forced: set[int], told: Sequence[Passage]
+) -> dict[int, Verdict]:
+    """By place, best first. A point that has been made is judged again, as if its words were worthless."""
+
+    def best_first(verdicts: dict[int, Verdict | None]) -> dict[int, Verdict]:
+        allowed = ((index, verdict) for index, verdict in verdicts.items() if verdict)
+        return dict(sorted(allowed, key=lambda pair: -pair[1].value))
+
+    first = best_first(
+        {n: judge(one, one.passage, one.handicap) for n, one in enumerate(candidates) if n not in forced}
+    )
+    passages = [candidates[index].passage for index in first]
+    again = repeats([one.terms if one else {} for one in (*told, *passages)])[len(told) :]
+    return best_first(
+        {
+            index: judge(candidates[index], passage, min(REPEAT - passage.worth, 0))
+            if passage and is_repeat
+            else verdict
+            for (index, verdict), passage, is_repeat in zip(first.items(), passages, again, strict=True)
+        }
+    )
+
+
+def _adjoins(candidates: Sequence[Candidate], earlier: int, later: int) -> bool:
+    """Whether the reel plays on from one to the other."""
+    one, other = candidates[earlier], candidates[later]
+    return later == earlier + 1 and one.bounds == other.bounds and other.start_s - one.end_s <= MAX_SILENCE_S
+
+
+def _runs(candidates: Sequence[Candidate], chosen: set[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for index in sorted(chosen):
+        if not (runs and _adjoins(candidates, runs[-1][-1], index)):
+            runs.append([])
+        runs[-1].append(index)
+    return runs
+
+
+def _start_s(candidate: Candidate, keyframes_s: Sequence[float]) -> float:
+    """On a keyframe, which spares encoding, if one lies in the last second before the words."""
+    if candidate.passage is None or candidate.start_s != candidate.passage.start_s:
+        return candidate.start_s
+    pause = candidate.passage.lead_in
+    earliest_s = max(pause.start_s, pause.end_s - 1, candidate.bounds.start_s)
+    after = bisect_left(keyframes_s, earliest_s)
+    return next(
+        (time_s for time_s in keyframes_s[after : after + 1] if time_s <= pause.end_s), candidate.start_s
+    )
+
+
+def _joined(moments: Sequence[Moment]) -> list[Moment]:
+    """Those that overlap become one, which counts as marked if any of them was."""
+    apart: list[Moment] = []
+    for moment in moments:
+        if apart and moment.start_s < apart[-1].end_s:
+            leading = moment if moment.origin == "mark" else apart[-1]
+            apart[-1] = replace(leading, start_s=apart[-1].start_s, end_s=max(apart[-1].end_s, moment.end_s))
+        else:
+            apart.append(moment)
+    return apart

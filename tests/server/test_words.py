@@ -1,0 +1,46 @@
+"""Reels without a headband, through REST."""
+
+import pytest
+
+from mindframes import ApiError
+from tests.moments import lecture
+from tests.support import holds
+
+
+@pytest.fixture
+def unrecorded(stack, talk):
+    return stack.client.create_viewing(stack.client.upload_video(talk).id)
+
+
+def add_subtitles(stack, viewing, folder):
+    subtitles = lecture.write_srt(folder / "talk.srt", [cue for cue in lecture.CUES if cue.end_s < 180])
+    stack.http.put(f"/videos/{viewing.video_id}/transcript", files={"file": subtitles.read_bytes()})
+
+
+def test_the_words_make_a_reel_with_no_recording(stack, unrecorded, tmp_path):
+    with pytest.raises(ApiError, match="add subtitles to the video, or have it transcribed"):
+        stack.client.make_reel(unrecorded.id)
+    add_subtitles(stack, unrecorded, tmp_path)
+    reel = stack.client.make_reel(unrecorded.id, length="25s")
+    assert (reel.trust, [moment.basis for moment in reel.moments]) == (None, ["words"])
+    assert reel.moments[0].words.startswith("Honeybees navigate")
+
+
+def test_an_added_moment_or_a_mark_alone_makes_a_reel(stack, unrecorded):
+    stack.client.edit(unrecorded.id, "add", 20, 30)
+    assert [(m.start_s, m.end_s, m.basis) for m in stack.client.make_reel(unrecorded.id).moments] == [
+        (20, 30, "viewer")
+    ]
+    log = "time_s,kind,video_s\n0,play,0\n100,mark,100\n"
+    assert stack.http.put(f"/viewings/{unrecorded.id}/playback/file", files={"file": log}).is_success
+    reel = stack.client.make_reel(unrecorded.id)
+    assert [moment.origin for moment in reel.moments] == ["viewer", "mark"]
+    assert "no words to go by" in reel.caveats[-1]
+
+
+def test_a_trusted_eeg_leads_and_by_words_leaves_it_out(stack, unrecorded, eeg, tmp_path):
+    add_subtitles(stack, unrecorded, tmp_path)
+    stack.client.upload_recording(unrecorded.id, eeg)
+    auto, words = (stack.client.moments(unrecorded.id, length="40%", by=by) for by in ("auto", "words"))
+    assert auto.trust == words.trust > 0.8
+    assert (holds(auto.moments, 55), holds(words.moments, 55)) == (True, False)
