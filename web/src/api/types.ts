@@ -84,10 +84,13 @@ export interface Evidence {
   words: string;
 }
 
+export type Basis = "eeg" | "words" | "content" | "blend";
+
 export interface Interval extends Span {
   score: number | null;
   signal: "good" | "unusable" | "unwatched";
-  basis: "eeg" | "content" | "blend";
+  basis: Basis;
+  evidence: Evidence[];
 }
 
 export interface Intervals extends Work {
@@ -96,7 +99,7 @@ export interface Intervals extends Work {
 
 export interface Choice {
   length: string;
-  by: "interest" | "arousal" | "memorability" | "blend";
+  by: "auto" | "interest" | "words" | "arousal" | "memorability" | "blend";
   edges: "auto" | "sentences" | "speech" | "keyframes";
   missed: boolean;
   fill: boolean;
@@ -105,6 +108,7 @@ export interface Choice {
 export interface Moment extends Span {
   score: number | null;
   origin: "score" | "mark" | "viewer";
+  basis: Basis | "viewer" | null;
   evidence: Evidence[];
   note: string;
   words: string;
@@ -118,6 +122,7 @@ export interface Moments extends Work {
   caveats: string[];
   model: string | null;
   simulated: boolean;
+  trust: number | null;
 }
 
 export interface Reel extends Moments {

@@ -40,8 +40,8 @@ function openSteps(viewing: Viewing): [Step, ...Step[]] {
   // A calibration is rated before its scores are seen.
   if (isRecorded(viewing))
     return isCalibration(viewing) && place.value.step === "watch" ? ["rate", "review"] : ["review", "rate"];
-  // With no recording, a reel can still be chosen from the content, if a link asks for that.
-  return !viewing.recording && place.value.step === "review" ? ["connect", "review"] : ["connect"];
+  // With no recording, the words and the viewer's own moments make the reel.
+  return viewing.recording ? ["connect"] : ["connect", "review"];
 }
 
 function Steps(props: ViewingProps) {

@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import type { Choice, Moments, Video } from "../api/types";
 import { hasContentService } from "../app/account";
+import { href } from "../app/router";
 import { Check, Segments, Select } from "../ui/controls";
 import { formatCount, formatTime, totalS } from "../ui/format";
 import type { Loaded } from "../ui/hooks";
@@ -10,14 +11,16 @@ import { hasPictures } from "../ui/Thumbnail";
 import { ContentOff } from "../video/content";
 
 const BY = {
-  interest: "My interest",
+  auto: "My EEG as far as it is signal, then the words",
+  interest: "My EEG alone",
+  words: "The words alone",
   arousal: "How stirring it looks",
   memorability: "How memorable it looks",
-  blend: "A blend of me and the content",
+  blend: "A blend of my EEG and the pictures",
 };
 const EDGES = {
   auto: "Automatic",
-  sentences: "Whole sentences",
+  sentences: "Whole passages",
   speech: "Pauses in the sound",
   keyframes: "Keyframes, the quickest",
 };
@@ -35,6 +38,7 @@ export function Choices({ video, isRecorded, choice, change, chosen }: Props) {
   const reelS = totalS(moments ?? []);
   const hasContent = hasPictures(video) && (video.has_analysis || hasContentService.value);
   const { auto, sentences, speech, keyframes } = EDGES;
+  const { arousal, memorability, blend } = BY;
   return (
     <>
       <div role="status" class="tally">
@@ -48,12 +52,13 @@ export function Choices({ video, isRecorded, choice, change, chosen }: Props) {
       {(chosen.error || !moments || chosen.progress !== undefined) && (
         <Outcome of={chosen} doing="Finding the moments" />
       )}
+      {!video.has_transcript && <a href={href({ video: video.id })}>Add subtitles, or have it transcribed</a>}
       {isRecorded && (
         <Segments
           label="Which moments"
           value={choice.missed ? "missed" : "held"}
           options={{ held: "What held me", missed: "What I missed" }}
-          onChange={(which) => change({ missed: which === "missed", by: "interest", fill: false })}
+          onChange={(which) => change({ missed: which === "missed", by: "auto", fill: false })}
         />
       )}
       <Length
@@ -74,23 +79,29 @@ export function Choices({ video, isRecorded, choice, change, chosen }: Props) {
             }}
             onChange={(edges) => change({ edges })}
           />
+          <Select
+            label="Rank by"
+            value={choice.by}
+            options={{
+              auto: isRecorded ? BY.auto : "Automatic",
+              ...(isRecorded && { interest: BY.interest }),
+              ...(video.has_transcript && { words: BY.words }),
+              ...(hasContent && { arousal, memorability }),
+              ...(hasContent && isRecorded && { blend }),
+            }}
+            disabled={choice.missed}
+            onChange={(by) => change({ by })}
+          />
           {hasPictures(video) && (
             <>
-              <Select
-                label="Rank by"
-                value={choice.by}
-                options={BY}
-                disabled={!hasContent || choice.missed}
-                onChange={(by) => change({ by })}
-              />
               <Check
                 checked={choice.fill}
                 disabled={!hasContent || choice.missed || !isRecorded}
                 onChange={(fill) => change({ fill })}
               >
-                Let the content stand in where the signal was unusable
+                Let the pictures stand in where the signal was unusable
               </Check>
-              {!hasContent && <ContentOff needs="These two need" />}
+              {!hasContent && <ContentOff needs="Going by the pictures needs" />}
             </>
           )}
         </div>

@@ -11,6 +11,13 @@ import { Explanation } from "./Captions";
 import type { Editing } from "./EditMoment";
 
 const ORIGINS = { score: undefined, mark: "Marked", viewer: "Kept" };
+const BASES = {
+  eeg: "By your EEG",
+  words: "By its words",
+  content: "By its pictures",
+  blend: "By your EEG and its content",
+  viewer: undefined,
+};
 
 interface Props {
   video: Video;
@@ -51,6 +58,7 @@ function Card({
 }: Props & { moment: Moment; at: number }) {
   const isPlaying = useComputed(() => holds(moment, player.state.value.timeS + 0.05)).value;
   const { caption, words } = reel?.moments[at] ?? moment;
+  const restsOn = ORIGINS[moment.origin] ?? (moment.basis && BASES[moment.basis]);
   const name = `moment ${at + 1}`;
   return (
     <li class="card moment-card" aria-current={isPlaying || undefined}>
@@ -62,7 +70,7 @@ function Card({
           <h3>
             <span class="number">{at + 1}</span> {formatSpan(moment)}
           </h3>
-          {ORIGINS[moment.origin] && <span class="badge">{ORIGINS[moment.origin]}</span>}
+          {restsOn && <span class="badge">{restsOn}</span>}
           {video.youtube_id && (
             <a href={youtubeLink(video.youtube_id, moment.start_s)} target="_blank" rel="noreferrer">
               On YouTube

@@ -26,6 +26,7 @@ export function Provenance({ viewing, reload, chosen, reels }: Props) {
             {formatTime(summary.duration_s)} of EEG ({summary.source}), with{" "}
             {summary.gaps ? formatCount(summary.gaps, "gap") : "no gaps"}.{" "}
             {chosen &&
+              chosen.model !== "words" &&
               `Scored by ${chosen.model === "index" ? "the untrained score" : "your own model"}, which ranks within this viewing. `}
             Four dry electrodes are a rough guide:{" "}
             <a href={href({ page: "insight" })}>see whether it works for you</a>.

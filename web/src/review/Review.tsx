@@ -52,7 +52,9 @@ export function Review({ viewing, video, reload }: ViewingProps) {
   const intervals = chosen.data?.intervals ?? scores.data?.intervals ?? NONE;
   const analysis = useAnalysis(
     video,
-    intervals.some((interval) => interval.basis !== "eeg"),
+    intervals.some(
+      ({ basis, evidence }) => basis === "content" || evidence.some(({ name }) => name === "arousal"),
+    ),
   );
   const reels = useReels(viewing.id, video, choice, chosen.busy ? undefined : moments);
   const lanes = useMemo(
@@ -132,8 +134,8 @@ export function Review({ viewing, video, reload }: ViewingProps) {
           hint="Drag to add a moment, or drag its edge to trim. Ctrl and scroll to zoom."
           keys={{
             moment: "Moment",
-            interest: "Interest",
-            content: intervals.some(isFilled) && "From the content",
+            interest: !!viewing.recording && "From your EEG",
+            content: intervals.some(isFilled) && "From the words or pictures",
             unusable: "No usable signal",
             unwatched: "Not watched",
           }}

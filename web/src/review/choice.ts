@@ -4,7 +4,7 @@ import { recall, remember } from "../ui/stored";
 
 const FIRST_CHOICE: Choice = {
   length: "20%",
-  by: "interest",
+  by: "auto",
   edges: "auto",
   missed: false,
   fill: false,

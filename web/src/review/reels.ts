@@ -28,7 +28,7 @@ export interface Reels {
 
 /** In a format that the server picks unasked, all of which browsers play. */
 const isUsual = ({ format }: Reel, video: Video) =>
-  !format || (video.has_video ? ["mp4"] : ["m4a", "mp3"]).includes(format);
+  !format || (video.has_video ? ["mp4", "webm"] : ["m4a", "mp3"]).includes(format);
 
 export function useReels(
   viewingId: string,

@@ -1,5 +1,4 @@
 import type { Interval } from "../api/types";
-import { isFilled } from "../timeline/lanes";
 import { holds } from "../ui/format";
 
 /** What a timeline shows at a time, in words. */
@@ -7,5 +6,6 @@ export function describeAt(intervals: Interval[], timeS: number): string {
   const interval = intervals.find((one) => holds(one, timeS));
   if (!interval) return "";
   if (interval.score === null) return interval.signal === "unusable" ? "No usable signal" : "Not watched";
-  return `${isFilled(interval) ? "From the content" : "Score"} ${Math.round(interval.score * 100)} of 100`;
+  const source = { eeg: "Score", blend: "Score", words: "From the words", content: "From the pictures" };
+  return `${source[interval.basis]} ${Math.round(interval.score * 100)} of 100`;
 }

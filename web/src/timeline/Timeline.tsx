@@ -44,7 +44,7 @@ export function Timeline({
   const [pointedS, setPointedS] = useState<number>();
   const [drag, setDrag] = useState<{ fixedS: number; downS: number; was?: Span }>();
   const anchor = useRef<{ timeS: number; x: number } | undefined>(undefined);
-  const second = useComputed(() => Math.floor(player.state.value.timeS)).value;
+  const second = useComputed(() => Math.round(player.state.value.timeS)).value;
 
   const maxZoom = Math.max((durationS * MAX_PX_PER_S) / widthPx, 1);
   const pxPerS = (widthPx * zoom) / durationS;

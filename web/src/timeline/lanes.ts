@@ -23,7 +23,9 @@ export function momentsLane(moments: Span[]): Lane {
   return { heightPx: 22, draw };
 }
 
-export const isFilled = (interval: Interval) => interval.basis === "content" && interval.score !== null;
+/** Its score comes from the video's words or pictures, and not from the EEG. */
+export const isFilled = (interval: Interval) =>
+  (interval.basis === "content" || interval.basis === "words") && interval.score !== null;
 
 export function interestLane(intervals: Interval[], moments: Span[]): Lane {
   const isChosen = intervals.map((one) =>
@@ -49,7 +51,7 @@ export function interestLane(intervals: Interval[], moments: Span[]): Lane {
     });
     hatch(pen, view, unusable, heightPx);
   };
-  return { title: "Interest", heightPx: 84, draw };
+  return { title: "Score", heightPx: 84, draw };
 }
 
 function hatch(pen: CanvasRenderingContext2D, view: View, area: Path2D, heightPx: number): void {

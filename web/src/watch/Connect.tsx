@@ -132,6 +132,13 @@ export function Connect({ viewing, reload }: ViewingProps) {
           </DialogButton>
         </Way>
         <Way
+          icon="edit"
+          title="No headband"
+          about="The talk's own words choose the moments, with any that you add."
+        >
+          <Button onClick={() => show("review")}>Go by the words</Button>
+        </Way>
+        <Way
           icon="wave"
           title="The simulator"
           about="Made-up EEG, to try things out. It knows nothing of you or of this video."
