@@ -170,7 +170,7 @@ def test_it_says_which_part_the_recording_covers_and_that_it_is_simulated(folder
 
 
 def test_a_recording_far_longer_than_its_video_gets_a_caveat(folder):
-    subprocess.run(["ffmpeg", "-v", "error", "-i", "talk.mp4", "-t", "60", "-c", "copy", "short.mp4"], check=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "talk.mp4", "-t", "60", "short.mp4"], check=True)
     said = [
         " ".join(mindframes_json("reel", "short.mp4", "eeg.csv", "-o", "reel.mp4", *offset)["caveats"])
         for offset in ([], ["--offset", "0"])
