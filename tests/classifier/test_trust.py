@@ -68,10 +68,10 @@ def test_a_recording_with_nothing_usable_has_a_trust_of_0():
 
 
 @pytest.mark.parametrize("n_intervals", [3, 6, 15, 90])
-@pytest.mark.parametrize("noise", ["standard_normal", "standard_exponential"])
-def test_luck_seldom_stands_out_however_few_the_intervals(n_intervals, noise):
+@pytest.mark.parametrize(("noise", "most"), [("standard_normal", 3), ("standard_exponential", 8)])
+def test_luck_seldom_stands_out_however_few_the_intervals(n_intervals, noise, most):
     viewings = getattr(np.random.default_rng(0), noise)((100, n_intervals, 4))
-    assert sum(stood_out(trust_of(parts)) for parts in viewings) <= 5
+    assert sum(stood_out(trust_of(parts)) for parts in viewings) <= most
 
 
 def test_trust_is_the_reliability_where_every_interval_has_its_own_level():

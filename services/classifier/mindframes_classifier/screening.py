@@ -69,9 +69,8 @@ def screen(features: Features) -> Screening:
     clean &= ~disturbed[:, None]
     blinks_visible = clean.any(axis=1) & _blinks_visible(detached, silent)
     theta_uv2 = power_uv2[..., THETA] + 1e-6
-    weights: Floats = clean * np.minimum(
-        1, BLINK_THETA_FACTOR * quantile(theta_uv2, clean & ~weak[:, None], 0.25) / theta_uv2
-    )
+    unblinking_uv2 = BLINK_THETA_FACTOR * quantile(theta_uv2, clean & ~weak[:, None], 0.25)
+    weights = np.where(clean, np.minimum(1, unblinking_uv2 / theta_uv2), 0)
     return Screening(live, clean, disturbed, blinks_visible, silent & ~detached, weak, weights)
 
 

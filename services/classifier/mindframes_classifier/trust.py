@@ -45,7 +45,8 @@ def trust_of(parts: Floats) -> float:
 
 def _split(parts: Floats) -> Floats:
     """The intervals with more than one known part."""
-    return parts[np.count_nonzero(~np.isnan(parts), axis=1) > 1]
+    split: Floats = parts[np.count_nonzero(~np.isnan(parts), axis=1) > 1]
+    return split
 
 
 def _residuals(parts: Floats) -> Floats:
