@@ -37,7 +37,6 @@ def measure() -> str:
     with tempfile.TemporaryDirectory() as cache:
         rows.append(_row("Talk: three tracks", talk, _analyze(talk, cache=cache)))
         rows.append(_row("Talk: three tracks, again", talk, _analyze(talk, cache=cache)))
-        rows.append(_row("Talk: Whisper", talk, _analyze(talk, "--transcribe", cache=cache)))
     ranges = ",".join(f"{30 * at}-{30 * at + 20}" for at in range(N_MOMENTS))
     rows.append(_row(f"Talk: captions of {N_MOMENTS} moments", talk, _analyze(talk, "--describe", ranges)))
     return table(("Job", "Video", "MindFrames", "Times real time", "Memory", "Plain loop", "Speed-up"), rows)

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, ResNetModel, SiglipVisionModel, WhisperModel
+from transformers import (
+    AttentionInterface,
+    AutoTokenizer,
+    ResNetModel,
+    SiglipVisionModel,
+    WhisperFeatureExtractor,
+    WhisperModel,
+)
 
 from mindframes_content import models
 from mindframes_content.exported import SOUND_ENCODER
@@ -57,7 +64,9 @@ class SoundEncoder(torch.nn.Module):  # type: ignore[misc]
 
 def export_pictures(role: models.Role, output: Path) -> None:
     example = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
-    _write_int8(PictureEncoder(role), {"pictures": example}, [FULL_PRECISION_LAYER], output)
+    encoder = PictureEncoder(role)
+    encoder.network.set_attn_implementation("eager")
+    _write_int8(encoder, {"pictures": example}, [FULL_PRECISION_LAYER], output)
 
 
 def export_speech(folder: Path) -> None:
@@ -65,15 +74,33 @@ def export_speech(folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
     encoder = SoundEncoder()
-    source = str(models.fetch("speech"))
-    TransformersConverter(source, copy_files=["preprocessor_config.json"]).convert(
-        folder, quantization="int8"
-    )
+    TransformersConverter(str(models.fetch("speech"))).convert(folder, quantization="int8")
+    models.load("speech", WhisperFeatureExtractor).save_pretrained(folder)
     models.load("speech", AutoTokenizer).backend_tokenizer.save(str(folder / "tokenizer.json"))
     config = encoder.network.config
     shape = (1, config.num_mel_bins, 2 * config.max_source_positions)
     noise = torch.randn(shape, generator=torch.Generator().manual_seed(0)) / 4
-    _write_int8(encoder, {"spectrogram": noise}, _peaky_layers(encoder, noise), folder / SOUND_ENCODER)
+    exact_layers = _peaky_layers(encoder, noise)
+    AttentionInterface.register("fused", _fused_attention)
+    encoder.network.set_attn_implementation("fused")
+    _write_int8(encoder, {"spectrogram": noise}, exact_layers, folder / SOUND_ENCODER)
+
+
+def _fused_attention(
+    _layer: Any, query: Any, key: Any, value: Any, *_: Any, scaling: float, **__: Any
+) -> Any:
+    """ONNX Runtime's own operator, which works in tiles and never holds all 1500 x 1500 weights."""
+    n_heads = query.shape[1]
+    inputs = [heads.transpose(1, 2).flatten(2) for heads in (query, key, value)]
+    attended = torch.onnx.ops.symbolic(
+        "com.microsoft::MultiHeadAttention",
+        inputs,
+        {"num_heads": n_heads, "scale": scaling},
+        dtype=query.dtype,
+        shape=inputs[0].shape,
+        version=1,
+    )
+    return attended.unflatten(2, (n_heads, -1)), None
 
 
 def _peaky_layers(encoder: SoundEncoder, example: Any) -> list[str]:
@@ -110,7 +137,6 @@ def _write_int8(encoder: Any, example: dict[str, Any], exact_layers: list[str], 
 
 def _write_exact(encoder: Any, example: dict[str, Any], output: Path) -> dict[str, str]:
     """Returns the layers that each node lies in."""
-    encoder.network.set_attn_implementation("eager")
     program = torch.onnx.export(
         encoder, tuple(example.values()), input_names=list(example), opset_version=20, verbose=False
     )

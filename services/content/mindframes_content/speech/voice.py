@@ -72,7 +72,7 @@ class Window:
             if edges_s[0] - voice.start_s < SNAP_S:
                 edges_s[0] = voice.start_s
             pairs_s = edges_s.clip(voice.start_s, voice.end_s).round(2).reshape(-1, 2).tolist()
-            placed += [Word(*times_s, word.text) for times_s, word in zip(pairs_s, said, strict=True)]
+            placed += [Word(pair[0], pair[1], word.text) for pair, word in zip(pairs_s, said, strict=True)]
         return placed
 
 
