@@ -60,6 +60,11 @@ def read(text, name="a.srt"):
         return read_subtitles(written(Path(folder, name), text))
 
 
+def exported_and_read(cues, name):
+    highlights = Highlights("", 20, (Moment(0, 9, 0.5),), Scores((), (), ""), cues)
+    return read(export([name], highlights, "reel")[f"reel.{name}"].decode())
+
+
 def texts(found):
     return [cue.text for cue in found.cues]
 
@@ -94,6 +99,7 @@ def make_video(path, *options):
         *(SRT.replace(" --> ", arrow) for arrow in ("-->", " -> ", " \u2014> ")),
         SRT.replace("500\n", "500  X1:10 X2:20 Y1:30 Y2:40\n{\\an8}<font color='red'>"),
         SRT.replace("au\n", "au<br>"),
+        SRT.replace("lait", "\x1b[32mlait\x1b[0m"),
     ],
 )
 def test_subrip_reads_the_same_however_it_was_saved(text):
@@ -243,8 +249,13 @@ MARKUP = [
 def test_any_words_come_back_from_our_own_export(name, pieces):
     text = " ".join("".join(pieces).split()) or "a"
     cues = (Cue(1, 2, text), Cue(3, 4, "After."))
-    highlights = Highlights("", 20, (Moment(0, 9, 0.5),), Scores((), (), ""), cues)
-    assert read(export([name], highlights, "reel")[f"reel.{name}"].decode()) == FoundTranscript(cues)
+    assert exported_and_read(cues, name) == FoundTranscript(cues)
+
+
+@pytest.mark.parametrize("name", ["srt", "vtt"])
+def test_speakers_come_back_from_our_own_export(name):
+    cues = (Cue(1, 2, "Ready?", "Ada"), Cue(3, 4, "Yes: go.", "Bo & Co"))
+    assert exported_and_read(cues, name) == FoundTranscript(cues)
 
 
 @pytest.mark.parametrize("text", ["Just prose.", "", "WEBVTT\n", "WEBVTT\n\n00:01.000 -->\nHello\n"])

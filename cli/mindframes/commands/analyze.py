@@ -99,7 +99,11 @@ def _line(cue: Cue) -> str:
 
 
 def _words_data(cues: Sequence[Cue], found: FoundTranscript) -> dict[str, Any]:
-    transcript = [{key: getattr(cue, key) for key in ("start_s", "end_s", "text", "speaker")} for cue in cues]
+    transcript = [
+        {"start_s": cue.start_s, "end_s": cue.end_s, "text": cue.text}
+        | ({"speaker": cue.speaker} if cue.speaker else {})
+        for cue in cues
+    ]
     return {"transcript": transcript, "caveats": list(found.caveats)}
 
 

@@ -19,7 +19,8 @@ MAX_SUBTITLE_BYTES = 50 * 10**6
 _AFTER_STEM = r"(\.[a-z]{2,3}([-_][a-z0-9]{2,8})?)?(\.(transcript|cc|sdh))?\.(srt|vtt)"
 # Zoom adds the view and the size to the name of a recording's video, and not to that of its transcript.
 _ZOOM_VIEW = re.compile(r"(_(gallery|gvo|avo|as))?_\d+x\d+$")
-_NOT_TEXT = dict.fromkeys(map(ord, "\ufeff\0\x1a"))  # left by joining files, by a crash, and by DOS
+# A terminal's colours, other control codes, and the byte order marks of files that were joined.
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
 def find_transcript(video: Path) -> FoundTranscript:
@@ -56,7 +57,7 @@ def read_subtitles(path: Path, name: str | None = None) -> FoundTranscript:
         raise LimitError(
             f"{name} is over the {MAX_SUBTITLE_BYTES // 10**6} MB limit for subtitles; give a smaller file."
         )
-    text = decode_text(path.read_bytes()).translate(_NOT_TEXT)
+    text = _NOT_TEXT.sub("", decode_text(path.read_bytes()))
     is_webvtt = text.lstrip().startswith("WEBVTT")
     found = to_transcript(split_blocks(text, is_webvtt=is_webvtt), "webvtt" if is_webvtt else "subrip", name)
     if not found.cues:

@@ -10,7 +10,7 @@ import { formatTime } from "../ui/format";
 import { useAction, useLoad } from "../ui/hooks";
 import { Failure, Outcome } from "../ui/states";
 
-type Said = Cue & { speaker: string };
+type Said = Cue & { speaker?: string };
 type Words = Omit<Transcript, "cues"> & { cues: Said[]; caveats: string[] };
 
 export function TranscriptCard({ video, player }: { video: Video; player: Player }) {

@@ -61,7 +61,9 @@ class Cue(BaseModel, from_attributes=True):
     start_s: float
     end_s: float
     text: str
-    speaker: str = Field(default="", description="Where the subtitles name one")
+    speaker: str = Field(
+        default="", description="Only where the subtitles name one", exclude_if=lambda name: not name
+    )
 
 
 class Transcript(BaseModel):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mindframes_editor.cutting.cues import retime
+from mindframes_editor.cutting.cues import retime, with_name
 from mindframes_editor.exports.highlights import Files, View
 from mindframes_editor.wording import one_line
 from mindframes_shared.subtitles.markup import escape
@@ -16,7 +16,7 @@ def webvtt(view: View, name: str) -> Files:
 
 def subrip(view: View, name: str) -> Files:
     blocks = [
-        f"{number}\n{_times(cue, ',')}\n{escape(cue.text, 'subrip')}"
+        f"{number}\n{_times(cue, ',')}\n{escape(with_name(cue).text, 'subrip')}"
         for number, cue in enumerate(_cues(view), 1)
     ]
     return {name: "".join(f"{block}\n\n" for block in blocks).encode()}
