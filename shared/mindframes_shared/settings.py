@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     threads: int = Field(default_factory=cores, ge=1)
     lease_s: float = Field(10.0, ge=1)
     piece_cache_mb: int = Field(2000, ge=0)
+    auto_transcribe: bool = True  # videos that come without subtitles
     osc_host: str = "127.0.0.1"
     heartbeat_file: Path | None = None  # touched while a worker reaches Redis, for health checks
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -42,6 +42,15 @@ def test_a_server_without_bluetooth_says_so_and_osc_still_connects(page, site, d
     site.client.request("DELETE", f"/viewings/{viewing}/recording")
 
 
+def test_with_no_headband_the_words_choose_and_each_moment_says_so(page, site, demo):
+    page.goto(f"/?viewing={site.client.create_viewing(demo, 'Bareheaded').id}#token={TOKEN}")
+    button(page, "Go by the words").click()
+    expect(page.locator(".moments .badge").first).to_have_text("By its words")
+    expect(page.locator(".moments")).to_contain_text("suckers taste")
+    expect(page.locator(".moments")).not_to_contain_text("silence your phones")
+    expect(page.get_by_text("chosen from the words, not from your EEG")).to_be_visible()
+
+
 def test_what_i_missed_leaves_out_what_held_me(page, me, recorded):
     page.goto(f"/?viewing={recorded(me.viewer['id'])}&step=review{me.link}")
     set_length(page, "auto")

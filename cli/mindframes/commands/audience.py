@@ -58,15 +58,16 @@ def _read_member(listed: Listed) -> Member:
 
 def _cut(audience: Audience, choice: Choice, media: Media, delivery: Delivery, interval_s: float) -> Report:
     video = delivery.source
+    found = find_transcript(video).checked_against(media.duration_s)
     selection = select_moments(
         choice,
         media.duration_s,
         audience.scores,
         source=video,
         suffix=delivery.output.suffix,
-        content=Content(transcript=find_transcript(video).cues),
+        content=Content(transcript=found.cues),
         interval_s=interval_s,
-    )
+    ).with_caveats(*found.caveats)
     return delivery.deliver(selection, delivery.highlights(selection, media))
 
 

@@ -13,8 +13,9 @@ from mindframes_api.reel_formats import suffix_for
 from mindframes_api.scheduler import KEEP_DERIVED_S
 from mindframes_api.schemas.reels import MomentChoice
 from mindframes_api.server import Server
+from mindframes_api.transcription import latest_transcription
 from mindframes_shared.choice import Choice, has_few_words
-from mindframes_shared.jobs.content import AnalyzeVideo
+from mindframes_shared.jobs.content import AnalyzeVideo, Transcribe
 from mindframes_shared.jobs.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
 from mindframes_shared.jobs.reels import ChooseMoments
 from mindframes_shared.playback import steady_playback
@@ -163,10 +164,13 @@ def require_content_worker(server: Server) -> None:
 
 
 def _awaited_words(server: Server, video: VideoRecord, choice: Choice) -> str | None:
-    """With nothing else to go by, moments wait for a transcription that is under way."""
-    query = "video_id = ? AND kind = 'Transcribe' AND status = 'queued'"
-    if under_way := server.catalog.first(JobRecord, query, video.id):
-        return under_way.id
+    """With nothing else to go by, moments wait for the video to be transcribed."""
+    latest = latest_transcription(server, video.id)
+    if latest and latest.status == "queued":
+        return latest.id
+    if not latest and video.source_id and has_content_worker(server):
+        job = Transcribe(source_id=video.id, duration_s=video.duration_s)
+        return server.jobs.derive(job, Scope(video.id), keep_s=None).id
     if choice.by == "auto" and (tracks_of(server, video.id) or _can_analyze(server, video)):
         return None
     lacks = (

@@ -1,7 +1,5 @@
 """Transcribing the videos that came without subtitles, before anyone asks."""
 
-import os
-
 from mindframes_api.catalog.records import JobRecord, VideoRecord
 from mindframes_api.job_records import Scope
 from mindframes_api.server import Server
@@ -13,7 +11,7 @@ def transcribe_next(server: Server) -> None:
 
     Each is tried once: a job that failed or was cancelled stays in the catalog.
     """
-    if os.environ.get("MINDFRAMES_AUTO_TRANSCRIBE", "").lower() in ("0", "false", "no", "off"):
+    if not server.settings.auto_transcribe:
         return
     catalog = server.catalog
     has_worker = any(service == "content" for service, _ in server.jobs.workers)

@@ -13,7 +13,7 @@ from mindframes_shared.subtitles.markup import Dialect
 from mindframes_shared.timeline import Span
 
 # These are read from their packets, since FFmpeg's decoders drop words that look like markup.
-_DIALECTS: dict[str, Dialect] = {"subrip": "subrip", "webvtt": "webvtt", "mov_text": "plain"}
+DIALECTS: dict[str, Dialect] = {"subrip": "subrip", "webvtt": "webvtt", "mov_text": "plain"}
 
 
 def read_track(container: InputContainer) -> FoundTranscript:
@@ -30,13 +30,13 @@ def read_track(container: InputContainer) -> FoundTranscript:
     track = max(tracks, key=lambda track: Disposition.default in track.disposition)
     codec, zero_s = track.codec_context.codec.canonical_name, origin_s(container)
     blocks = (
-        _block(packet, f"number {number}", codec, zero_s)
+        block_of(packet, f"number {number}", codec, zero_s)
         for number, packet in enumerate(demux(container, track), 1)
     )
-    return to_transcript(blocks, _DIALECTS.get(codec, "plain"), "the video's subtitle track")
+    return to_transcript(blocks, DIALECTS.get(codec, "plain"), "the video's subtitle track")
 
 
-def _block(packet: Packet, place: str, codec: str, zero_s: float) -> Block:
+def block_of(packet: Packet, place: str, codec: str, zero_s: float) -> Block:
     try:
         lines = _text(packet, codec).splitlines()
     except av.FFmpegError:
@@ -52,6 +52,6 @@ def _text(packet: Packet, codec: str) -> str:
     data = bytes(packet)
     if codec == "mov_text":  # the text's length, the text, and then its styles
         data = data[2 : 2 + int.from_bytes(data[:2])]
-    elif codec not in _DIALECTS:
+    elif codec not in DIALECTS:
         data = b"\n".join(part.dialogue for part in packet.decode() if isinstance(part, AssSubtitle))
     return data.decode(errors="replace")

@@ -4,7 +4,6 @@ import type { Analysis, Video, Viewing } from "../api/types";
 import { hasContentService } from "../app/account";
 import { go, place } from "../app/router";
 import { Audience } from "../insight/Audience";
-import { openViewing } from "../library/viewings";
 import { usePlayer } from "../player/player";
 import { Screen } from "../player/Screen";
 import { contentLanes } from "../timeline/lanes";
@@ -106,12 +105,7 @@ function About(props: VideoProps) {
   );
 }
 
-function ContentCard({
-  video,
-  viewings,
-  reload,
-  analysis,
-}: VideoProps & { analysis: Loaded<Analysis | undefined> }) {
+function ContentCard({ video, reload, analysis }: VideoProps & { analysis: Loaded<Analysis | undefined> }) {
   const action = useAction();
   const isDone = analysis.data?.status === "done";
   if (!hasPictures(video)) return <ContentOff needs="Transcribing needs" />;
@@ -124,22 +118,16 @@ function ContentCard({
       </p>
       {!isDone && <ContentOff needs="Analysing and transcribing need" />}
       {analysis.data?.error && <Failure error={analysis.data.error} />}
-      <div class="row">
-        {!isDone && (
+      {!isDone && (
+        <div>
           <Button
             disabled={!hasContentService.value || analysis.busy}
             onClick={() => action.run(() => post(`/videos/${video.id}/analysis`).then(reload))}
           >
             Analyse
           </Button>
-        )}
-        <Button
-          disabled={!isDone && !hasContentService.value}
-          onClick={() => action.run(() => openViewing(video.id, viewings, "review"))}
-        >
-          Reel without a headband
-        </Button>
-      </div>
+        </div>
+      )}
       <Outcome of={action} doing="Starting" />
       {video.has_analysis && <Outcome of={analysis} doing="Analysing" />}
     </section>

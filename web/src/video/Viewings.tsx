@@ -29,6 +29,9 @@ export function Viewings({ video, viewings, reload }: VideoProps) {
       >
         New viewing
       </Button>
+      <Button onClick={() => action.run(() => openViewing(video.id, viewings, "review"))}>
+        Reel without a headband
+      </Button>
       <Outcome of={action} doing="Opening" />
       {!viewings.length && (
         <p class="muted">Watch with a headband on, or add a recording that was made elsewhere.</p>

@@ -13,7 +13,7 @@ from mindframes_shared.media import open_media, origin_s, probe, tag
 from mindframes_shared.packets import Packet, demux
 from mindframes_shared.subtitles import find_transcript, is_transcript_name
 from mindframes_shared.subtitles.markup import read_markup
-from mindframes_shared.subtitles.tracks import _DIALECTS, _block
+from mindframes_shared.subtitles.tracks import DIALECTS, block_of
 from mindframes_shared.timeline import Cue
 
 _KEPT_FLAGS = Disposition.default | Disposition.forced | Disposition.hearing_impaired
@@ -50,9 +50,9 @@ def own_subtitles(source: Path, container: Container, warn: Callable[[str], None
 
 def _subtitles(track: SubtitleStream, packets: list[Packet], zero_s: float) -> Subtitles:
     codec, cues = track.codec_context.codec.canonical_name, []
-    for block in (_block(packet, "", codec, zero_s) for packet in packets):
+    for block in (block_of(packet, "", codec, zero_s) for packet in packets):
         if block.span:
-            lines = read_markup("\n".join(block.lines), _DIALECTS.get(codec, "plain"))
+            lines = read_markup("\n".join(block.lines), DIALECTS.get(codec, "plain"))
             cues.append(Cue(block.span.start_s, block.span.end_s, "\n".join(line.text for line in lines)))
     tags = {name: text for name in ("language", "title") if (text := tag(name, track.metadata))}
     return Subtitles(cues, tags, track.disposition & _KEPT_FLAGS)

@@ -1,4 +1,7 @@
-"""A transcript word by word, each with its time and its place in its cue."""
+"""A transcript word by word, each with its time and its place in its cue.
+
+In a script with no spaces to go by, each character is a token.
+"""
 
 import re
 from bisect import bisect_right
@@ -8,10 +11,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mindframes_shared.spans import START
+from mindframes_shared.text import UNSPACED
 from mindframes_shared.timeline import Cue
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han. With no spaces to go by, each character is a token.
-UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _WIDE_STOPS = "\u3002\uff01\uff1f"
 _TOKEN = re.compile(
     # What is heard and not said: [Music], (applause), a note, or the >> of a new speaker.
