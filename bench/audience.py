@@ -15,7 +15,7 @@ from mindframes_classifier.audience.compare import Member, compare_audience
 from mindframes_classifier.scoring import score_viewing
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.playback import steady_playback
+from mindframes_shared.domain.playback import steady_playback
 
 N_VIEWERS = 30
 VIDEO_S = 3600

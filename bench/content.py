@@ -17,8 +17,8 @@ from PIL import Image, ImageDraw
 from bench import sources
 from bench.harness import CACHE, MINDFRAMES, Run, table, timed
 from mindframes_content.captions.vocabulary import WORDS
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
+from mindframes_shared.storage.files import atomic_path
 
 FILM = sources.SAMPLES / "tears-of-steel-battle-clip-medium.webm"
 TALK_MINUTES = 4

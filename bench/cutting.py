@@ -24,7 +24,7 @@ from bench import sources
 from bench.harness import CACHE, MINDFRAMES, Run, table, timed
 from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.cutting.plan import plan_reel
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 PEERS = ("smartcut==1.7", "moviepy==2.2.1")
 MOVIEPY = """

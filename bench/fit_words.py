@@ -18,7 +18,7 @@ from mindframes_editor.selection.words.terms import terms_by_sentence
 from mindframes_editor.selection.words.tokens import tokenize
 from mindframes_editor.selection.words.weights import PATH, Weights
 from mindframes_editor.selection.words.worth import HESITATIONS, MEASURES, measure, standardised, wording
-from mindframes_shared.spans import clip, total_s
+from mindframes_shared.domain.spans import clip, total_s
 
 NAMES = list(chain.from_iterable(MEASURES.values()))
 MIN_CUE_WORDS = 4  # shorter ones are mostly a listener's "yeah", which breaks into another's sentence

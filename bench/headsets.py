@@ -11,14 +11,14 @@ import psutil
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import codec
-from mindframes_shared.features import FEATURES_DTYPE
-from mindframes_shared.jobs.recordings import LIVE_FEATURES, LiveSamples
-from mindframes_shared.recording import Block
-from mindframes_shared.settings import load_settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.bus import Bus, channel, job_key
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.bus.client import Bus, channel, job_key
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.contracts.recordings import LIVE_FEATURES, LiveSamples
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
+from mindframes_shared.domain.eeg.recording import Block
+from mindframes_shared.runtime.settings import load_settings
+from mindframes_shared.storage.store import Storage
 from tests.stack import Stack, until
 
 TICK_S = 0.02

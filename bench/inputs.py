@@ -19,9 +19,9 @@ import psutil
 from bench import sources
 from bench.cutting import cut, ranges
 from bench.harness import CACHE, MINDFRAMES, Run, table, timed
-from mindframes_shared.choice import ExportFormat
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.choice import ExportFormat
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.probe import probe
 from tests.stack import Stack
 
 Row = list[str]

@@ -26,10 +26,10 @@ from mindframes_ingest.live.classic import EEG, UV_PER_COUNT
 from mindframes_ingest.live.packets import Packet, link_packet, pack_packets
 from mindframes_ingest.live.readings import State
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.jobs.inputs import load_recording
-from mindframes_shared.live import FRAME_HEADER
-from mindframes_shared.storage import Storage
-from mindframes_shared.timeline import Span
+from mindframes_shared.contracts.relay import FRAME_HEADER
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.storage.inputs import load_recording
+from mindframes_shared.storage.store import Storage
 from tests.live.headband import classic_motion, ramp_uv
 from tests.live.support import GROUP_S, packets_of
 from tests.live.viewing import Live

@@ -19,8 +19,8 @@ from mindframes_classifier.scoring import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.features import BANDS_HZ
-from mindframes_shared.playback import steady_playback
+from mindframes_shared.domain.eeg.features import BANDS_HZ
+from mindframes_shared.domain.playback import steady_playback
 
 
 def cpu_s(job):

@@ -15,7 +15,7 @@ from bench.harness import table
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import VideoRecord
 from mindframes_api.catalog.search import PASSAGE_S, index
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
 from tests.stack import Stack
 
 HOURS, VOCABULARY, WORDS_A_PASSAGE = 1000, 30_000, 150 * PASSAGE_S // 60

@@ -27,7 +27,7 @@ from mindframes import Client
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord
 from mindframes_api.creation import new_id
-from mindframes_shared.storage import Storage
+from mindframes_shared.storage.store import Storage
 from tests.stack import Stack
 
 Row = tuple[str, str, str]

@@ -26,7 +26,7 @@ from bench.harness import table
 from mindframes import ApiError
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
+from mindframes_shared.media import demo_video
 from tests.live.support import packets_of
 from tests.live.viewing import Socket, ended
 from tests.stack import TOKEN, Stack, until

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from bench.harness import CACHE
-from mindframes_shared.files import atomic_path
-from mindframes_shared.recording import ELECTRODES, Recording
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Recording
+from mindframes_shared.storage.files import atomic_path
 
 SAMPLES = Path(__file__).parent.parent.parent / "shared" / "data" / "video"
 FPS = 30

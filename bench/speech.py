@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.harness import MINDFRAMES, Run, table, timed
-from mindframes_shared.cores import cores
+from mindframes_shared.runtime.cores import cores
 
 RATE_HZ = 16_000
 MINUTES = 8

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mindframes_shared.spans import clip, total_s
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.spans import clip, total_s
+from mindframes_shared.domain.timeline import Cue, Span
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.harness import table
 from mindframes_classifier.screening import screen
-from mindframes_shared.trust import stood_out
+from mindframes_shared.domain.trust import stood_out
 from tests.classifier.planting import COLOURS, DRIFTS, SHARING, ranks, real, rho_with_time
 from tests.support import DATA
 

@@ -18,9 +18,9 @@ from bench.harness import table
 from bench.talks import LabelledTalk, kept_and_expected_s, read_talks
 from mindframes_editor.selection.select import select_moments
 from mindframes_editor.selection.words import passages
-from mindframes_shared.choice import Choice
-from mindframes_shared.spans import total_s
-from mindframes_shared.timeline import Content, Cue, Moment
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.spans import total_s
+from mindframes_shared.domain.timeline import Content, Cue, Moment
 
 FOLDS = 6
 IN_VIEW = 70  # the lectures that were looked at while the passages' constants were chosen

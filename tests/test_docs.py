@@ -14,9 +14,9 @@ from mindframes.main import COMMANDS, build_parser
 from mindframes_content.models import is_installed
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
-from mindframes_shared.recording import Marker
-from mindframes_shared.settings import Settings
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.media import demo_video
+from mindframes_shared.runtime.settings import Settings
 from tests.support import ROOT, mindframes
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from mindframes_shared.errors import is_disk_full
-from mindframes_shared.files import atomic_path
+from mindframes_shared.domain.errors import is_disk_full
+from mindframes_shared.storage.files import atomic_path
 
 
 def test_a_failed_write_names_the_output_and_leaves_the_old_file(tmp_path):

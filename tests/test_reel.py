@@ -13,10 +13,10 @@ from mindframes_editor.exports.formats import FORMATS
 from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.choice import Choice
-from mindframes_shared.media import probe
-from mindframes_shared.subtitles import find_transcript
-from mindframes_shared.timeline import Edits, Moment
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.timeline import Edits, Moment
+from mindframes_shared.media.probe import probe
+from mindframes_shared.media.subtitles import find_transcript
 from tests.content.helpers import command, needs_models, oasis, slideshow
 from tests.moments import lecture
 from tests.moments.viewings import edges_of, peaks, scores_of

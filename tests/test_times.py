@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.times import format_time
 
 WEB = Path(__file__).parent.parent / "web"
 KNOWN = {-3: "0:00", 0.5: "0:01", 2.5: "0:03", 80.49: "1:20", 80.6: "1:21", 59.5: "1:00", 3599.5: "1:00:00"}

@@ -15,12 +15,12 @@ from mindframes.console import progress_bar
 from mindframes_content import models, moments, speech, tracks
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, Explanation
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import probe
-from mindframes_shared.progress import share_of
-from mindframes_shared.subtitles import find_transcript
-from mindframes_shared.timeline import Content, Cue, Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Content, Cue, Span
+from mindframes_shared.media.probe import probe
+from mindframes_shared.media.subtitles import find_transcript
+from mindframes_shared.runtime.progress import share_of
+from mindframes_shared.storage.files import atomic_path
 
 T = TypeVar("T")
 

@@ -18,8 +18,8 @@ from mindframes_api.schemas.common import Work
 from mindframes_api.schemas.library import Analysis, Hit, Hits, Transcript, Video, Viewer
 from mindframes_api.schemas.reels import Action, Edit, Model, Preview, Reel, ReelFormat, Report
 from mindframes_api.schemas.viewings import Intervals, Playback, Recording, Viewing
-from mindframes_shared.choice import By, Edges, ExportFormat
-from mindframes_shared.files import atomic_path
+from mindframes_shared.domain.choice import By, Edges, ExportFormat
+from mindframes_shared.storage.files import atomic_path
 
 __all__ = ["ApiError", "Client"]
 

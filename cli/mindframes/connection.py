@@ -13,9 +13,9 @@ from urllib.parse import parse_qs, urldefrag
 import httpx
 
 from mindframes_api.sign_in import address, owner_token
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording_names import split_part
-from mindframes_shared.settings import load_settings
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.formats.recording_names import split_part
+from mindframes_shared.runtime.settings import load_settings
 
 RETRY_PAUSES_S = (0, 0.2, 0.5, 1, 2, 4)  # before each try
 TIMEOUT = httpx.Timeout(180, connect=5)
@@ -42,7 +42,7 @@ def find_server(url: str | None, token: str | None) -> tuple[str, str]:
             raise InputError(
                 "On Windows the server runs elsewhere; give its sign-in link, or set MINDFRAMES_URL."
             )
-        from mindframes_shared.storage import Storage  # which Windows cannot import
+        from mindframes_shared.storage.store import Storage  # which Windows cannot import
 
         settings = load_settings()
         # Once the server has stopped, anything may be listening at its old address.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording_names import split_part
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.formats.recording_names import split_part
 
 PROGRESS_DELAY_S = 1.0
 

@@ -15,12 +15,12 @@ from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.report import as_data, caveats, summarize
 from mindframes_editor.selection.select import cut_selection
 from mindframes_editor.wording import gist, words_of
-from mindframes_shared.choice import ExportFormat, Selection, parse_formats
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import Media
-from mindframes_shared.subtitles import is_transcript_name
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.choice import ExportFormat, Selection, parse_formats
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.probe import Media
+from mindframes_shared.media.subtitles import is_transcript_name
+from mindframes_shared.storage.files import atomic_path
 
 _RESTS_ON: dict[str | None, str] = {
     "eeg": "EEG",

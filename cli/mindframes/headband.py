@@ -21,9 +21,9 @@ from mindframes_ingest.formats.summary import summarise
 from mindframes_ingest.live.assembler import Assembled, Assembler
 from mindframes_ingest.live.readings import Link, Reading, State
 from mindframes_ingest.live.status import Status
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import Block, Recording
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.eeg.recording import Block, Recording
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.times import format_time
 
 RECENT_S = 5  # of signal, by which contact is graded
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -21,12 +21,12 @@ from mindframes_classifier.learning.labels import (
 )
 from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_classifier.viewing import Viewing
-from mindframes_shared.balance import WordTrack
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.limits import MAX_VIDEO_S
-from mindframes_shared.playback import Playback, check_event, steady_playback
-from mindframes_shared.tables import Row, read_table
-from mindframes_shared.timeline import PlaybackEvent, Span
+from mindframes_shared.domain.balance import WordTrack
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_VIDEO_S
+from mindframes_shared.domain.playback import Playback, check_event, steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent, Span
+from mindframes_shared.formats.tables import Row, read_table
 
 AUGMENTED_SAMPLES = 5000
 MAX_OVERLAP = 20  # labelled seconds for each second recorded
@@ -140,7 +140,7 @@ def _words(rows: Sequence[Row], folder: Path, recorded_s: float) -> WordTrack | 
     if not named:
         return None
     from mindframes_editor.selection.words import word_track
-    from mindframes_shared.subtitles import find_transcript, read_subtitles
+    from mindframes_shared.media.subtitles import find_transcript, read_subtitles
 
     path = named[0].file("transcript", folder)
     offsets = [row for row in rows if row.text("offset_s")]

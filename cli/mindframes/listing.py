@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from mindframes.console import progress_bar
 from mindframes_ingest.formats.channels import find_electrodes
-from mindframes_shared.cores import cores
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.playback_log import read_playback_log
-from mindframes_shared.recording_names import split_part
-from mindframes_shared.tables import Row, decode, find_layout, read_table
-from mindframes_shared.timeline import PlaybackEvent
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent
+from mindframes_shared.formats.playback_log import read_playback_log
+from mindframes_shared.formats.recording_names import split_part
+from mindframes_shared.formats.tables import Row, decode, find_layout, read_table
+from mindframes_shared.runtime.cores import cores
 
 Item = TypeVar("Item")
 T = TypeVar("T")

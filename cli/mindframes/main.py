@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from mindframes_shared.errors import InputError, MissingExtraError, is_out_of_memory
+from mindframes_shared.domain.errors import InputError, MissingExtraError, is_out_of_memory
 
 # Exit statuses. The last two are those that a shell gives for SIGINT and SIGPIPE.
 FAILED, REFUSED, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141

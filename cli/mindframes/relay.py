@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from mindframes.connection import Connection
 from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.packets import Packet, pack_packets
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 SEND_S = 0.25
 RECONNECT_S = 1.0

@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import INTERVAL_S, Content, PlaybackEvent, Scores
-from mindframes_shared.times import parse_time_s
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import INTERVAL_S, Content, PlaybackEvent, Scores
+from mindframes_shared.domain.times import parse_time_s
 
 if TYPE_CHECKING:
     from mindframes_classifier.models.model import Model
-    from mindframes_shared.balance import Favours
-    from mindframes_shared.features import Features
-    from mindframes_shared.recording import Recording
+    from mindframes_shared.domain.balance import Favours
+    from mindframes_shared.domain.eeg.features import Features
+    from mindframes_shared.domain.eeg.recording import Recording
 
 
 def add_playback_options(parser: argparse.ArgumentParser) -> None:
@@ -58,8 +58,8 @@ def score_features(
     content: Content | None = None,
 ) -> Scores:
     from mindframes_classifier.scoring import score_viewing
-    from mindframes_shared.marks import with_marks
-    from mindframes_shared.playback import unaligned
+    from mindframes_shared.domain.marks import with_marks
+    from mindframes_shared.domain.playback import unaligned
 
     if not len(features):
         raise InputError("The recording has no unbroken second of EEG; record for longer.")
@@ -105,12 +105,12 @@ def favours(args: argparse.Namespace) -> "Favours":
 
 def playback_events(args: argparse.Namespace) -> tuple[PlaybackEvent, ...]:
     if args.playback is None:
-        from mindframes_shared.playback import steady_playback
+        from mindframes_shared.domain.playback import steady_playback
 
         return steady_playback(args.offset or 0.0, 1.0 if args.speed is None else args.speed)
     if args.offset is not None or args.speed is not None:
         raise InputError("--playback already gives the offset and the speed; leave out --offset and --speed.")
-    from mindframes_shared.playback_log import read_playback_log
+    from mindframes_shared.formats.playback_log import read_playback_log
 
     return read_playback_log(args.playback)
 

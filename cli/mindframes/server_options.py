@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from mindframes_api.sign_in import LOOPBACK_OF
-from mindframes_shared.errors import InputError
-from mindframes_shared.settings import Settings, load_settings
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.settings import Settings, load_settings
 
 
 def add_server_options(parser: argparse.ArgumentParser, *, listens: bool) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import structlog
 
 from mindframes.main import REFUSED
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 STOP_S = 15
 # A child that ends sooner than this is failing to start, and is given ever longer pauses.

@@ -19,11 +19,11 @@ from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback import Playback, steady_playback
-from mindframes_shared.recording import Recording, Segment
-from mindframes_shared.spans import tile
-from mindframes_shared.timeline import PlaybackEvent, Span
+from mindframes_shared.domain.eeg.recording import Recording, Segment
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback, steady_playback
+from mindframes_shared.domain.spans import tile
+from mindframes_shared.domain.timeline import PlaybackEvent, Span
 from tests.support import DATA, mindframes_json, needs_data, refusal
 
 VIDEO_S = 200

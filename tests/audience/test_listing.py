@@ -1,8 +1,8 @@
 import pytest
 
 from mindframes.listing import Listed, list_recordings
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback import steady_playback
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import steady_playback
 
 
 def test_a_table_is_told_from_a_recording_with_a_title(tmp_path):

@@ -13,9 +13,9 @@ from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.recording import Recording, Segment
-from mindframes_shared.timeline import PlaybackEvent
+from mindframes_shared.domain.eeg.recording import Recording, Segment
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent
 from tests.support import DATA
 
 INTERVAL_S = 20

@@ -13,9 +13,9 @@ from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models.files import load_model, save_model
 from mindframes_classifier.scoring import score_viewing
 from mindframes_ingest.formats.muselsl import write_muselsl
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import steady_playback
 from tests.classifier.planting import simulated
 from tests.support import DATA, mindframes_json, needs_data, refusal
 

@@ -8,7 +8,7 @@ import pytest
 from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.personal import train
-from mindframes_shared.timeline import Edits, Moment, Span
+from mindframes_shared.domain.timeline import Edits, Moment, Span
 from tests.classifier.viewers import N_INTERVALS, feedback
 
 

@@ -9,10 +9,10 @@ from mindframes_classifier.learning.labels import (
     lowest_interested,
     with_baseline,
 )
-from mindframes_shared.errors import InputError
-from mindframes_shared.features import Fault
-from mindframes_shared.rating import intervals_to_rate
-from mindframes_shared.timeline import Edits, Interval, Moment, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.eeg.features import Fault
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.rating import intervals_to_rate
+from mindframes_shared.domain.timeline import Edits, Interval, Moment, PlaybackEvent, Scores, Span
 from tests.classifier.viewers import feedback
 
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.marks import with_marks
-from mindframes_shared.playback import Playback, steady_playback
-from mindframes_shared.recording import Marker
-from mindframes_shared.timeline import PlaybackEvent
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.marks import with_marks
+from mindframes_shared.domain.playback import Playback, steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent
 from tests.classifier.planting import events
 
 MARKERS = [Marker(15, "/Marker/1"), Marker(20, "/muse/elements/blink"), Marker(30, "Idea"), Marker(40, "2")]

@@ -17,9 +17,9 @@ from mindframes_classifier.models.inputs import to_tangent_space
 from mindframes_classifier.models.model import INDEX
 from mindframes_classifier.models.recipes import RECIPES
 from mindframes_classifier.scoring import score_viewing
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import Content
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import Content
 from tests.classifier.planting import DECOYS, ranks, simulated
 from tests.classifier.viewers import N_INTERVALS, feedback, labelled, shuffled
 

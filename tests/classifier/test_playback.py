@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.limits import MAX_PLAYBACK_EVENTS
-from mindframes_shared.playback import Playback, rewinds, steady_playback
-from mindframes_shared.playback_log import read_playback_log
-from mindframes_shared.spans import merge
-from mindframes_shared.timeline import PlaybackEvent as Event
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS
+from mindframes_shared.domain.playback import Playback, rewinds, steady_playback
+from mindframes_shared.domain.spans import merge
+from mindframes_shared.domain.timeline import PlaybackEvent as Event
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.formats.playback_log import read_playback_log
 from tests.classifier.planting import events
 
 LOG = (

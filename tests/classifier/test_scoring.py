@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from mindframes_classifier.ranking import stands_out
 from mindframes_classifier.scoring import score_viewing
-from mindframes_shared.errors import InputError
-from mindframes_shared.limits import MAX_PLAYBACK_EVENTS
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import PlaybackEvent as Event
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent as Event
+from mindframes_shared.domain.timeline import Span
 from tests.classifier.planting import events, ranks, simulated
 
 # Attentive from 40 s to 80 s of the recording.

@@ -14,10 +14,10 @@ from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.models.recipes import RECIPES
 from mindframes_classifier.scoring import score_viewing
 from mindframes_classifier.trust import trust_of
-from mindframes_shared.demo_video import SLIDES
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import PlaybackEvent as Event
-from mindframes_shared.trust import describe_trust, stood_out
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent as Event
+from mindframes_shared.domain.trust import describe_trust, stood_out
+from mindframes_shared.media.demo_video import SLIDES
 from tests.classifier.planting import DRIFTS, ranks, real, rho_with_time, simulated
 from tests.classifier.viewers import feedback, labelled
 from tests.support import needs_data

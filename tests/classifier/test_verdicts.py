@@ -15,8 +15,8 @@ from mindframes_classifier.learning.personal import labels_needed, train, train_
 from mindframes_classifier.learning.rule import against_chance
 from mindframes_classifier.learning.validation import split_by
 from mindframes_classifier.models.recipes import RECIPES
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Edits, Moment, Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Edits, Moment, Span
 from tests.classifier.viewers import N_INTERVALS, feedback, labelled, shuffled
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from mindframes_classifier.learning.labels import Feedback, Rating, label_viewings
-from mindframes_shared.playback import steady_playback
+from mindframes_shared.domain.playback import steady_playback
 from tests.classifier.planting import simulated
 
 N_INTERVALS = 15

@@ -6,8 +6,8 @@ from mindframes_content import lime, models
 from mindframes_content.captions.vocabulary import emotions_in, words_of
 from mindframes_content.heads import load_head
 from mindframes_content.moments import describe_moments
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, needs_models, oasis, shape, slideshow
 from tests.support import needs_data
 

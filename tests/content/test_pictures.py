@@ -12,7 +12,7 @@ from mindframes_content.pictures import (
     seconds_in,
     without_bars,
 )
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import ffmpeg, shape
 
 ENCODINGS = {

@@ -12,8 +12,8 @@ from mindframes_content.speech import transcribe, voice
 from mindframes_content.speech.cues import Heard, to_cues
 from mindframes_content.speech.sound import RATE_HZ, Sound, read_sound
 from mindframes_content.speech.voice import Utterance, Window, to_windows
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Cue, Span, Word
+from mindframes_shared.domain.timeline import Cue, Span, Word
+from mindframes_shared.media.probe import probe
 from tests.content.helpers import MEDIA, command, ffmpeg, needs_models, shape, slideshow, spoken
 from tests.support import needs_data
 

@@ -8,9 +8,14 @@ from hypothesis import strategies as st
 
 from mindframes_editor.exports.formats import export
 from mindframes_editor.exports.highlights import Highlights
-from mindframes_shared.errors import InputError
-from mindframes_shared.subtitles import FoundTranscript, find_transcript, is_transcript_name, read_subtitles
-from mindframes_shared.timeline import Cue, Moment, Scores, Word
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Cue, Moment, Scores, Word
+from mindframes_shared.media.subtitles import (
+    FoundTranscript,
+    find_transcript,
+    is_transcript_name,
+    read_subtitles,
+)
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>Café</i> au\nlait\n\n2\n00:00:03,000 --> 00:00:04,000\n42\n"
 CUES = (Cue(1, 2.5, "Café au lait"), Cue(3, 4, "42"))

@@ -1,6 +1,6 @@
 import pytest
 
-from mindframes_shared.text import decode_text
+from mindframes_shared.formats.text import decode_text
 
 SENTENCES = [
     ("cp1252", "Le garçon a mangé une crêpe, n\u2019est-ce pas ?"),

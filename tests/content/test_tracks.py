@@ -10,8 +10,8 @@ from mindframes import analysis
 from mindframes_content import models, tracks
 from mindframes_content.encoder import embed, torch_encoder, unit_length
 from mindframes_content.heads import Head, save_head
-from mindframes_shared.errors import InputError, MissingExtraError
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError, MissingExtraError
+from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, ffmpeg, needs_models, oasis, shape, slideshow
 from tests.support import mindframes_json, needs_data, refusal
 

@@ -8,8 +8,8 @@ from mindframes_content.heads import load_head
 from mindframes_content.training import fitting
 from mindframes_content.training.samples import read_samples
 from mindframes_content.training.tasks import AFFECT
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, needs_models, rated, shape, slideshow
 from tests.support import DATA, needs_data
 

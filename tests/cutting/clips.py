@@ -8,7 +8,7 @@ from functools import cache
 import av
 import numpy as np
 
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 BITS, BLOCK = 10, 16
 WIDTH, HEIGHT = BITS * BLOCK, 96

@@ -10,10 +10,10 @@ import pytest
 
 from mindframes.commands.cut import parse_ranges
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.limits import MAX_MOMENTS
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_MOMENTS
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.probe import probe
 from tests.cutting.clips import H264, assert_cut_right, decode, ffmpeg, spans
 from tests.support import mindframes_json, refusal
 

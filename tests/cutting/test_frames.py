@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.cutting.plan import copy_points, plan_reel
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 from tests.cutting.clips import (
     FPS,
     H264,

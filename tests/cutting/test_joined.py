@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from mindframes_editor.cutting.plan import copy_points
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.joined import MAX_PARTS, Part, Stamp, find_parts, script_url
-from mindframes_shared.media import ffmpeg_input, probe, thumbnail
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.media.joined import MAX_PARTS, Part, Stamp, find_parts, script_url
+from mindframes_shared.media.probe import ffmpeg_input, probe, thumbnail
 from tests.cutting.clips import (
     FPS,
     H264,

@@ -6,8 +6,8 @@ import pytest
 
 from mindframes_editor.cutting.playable import make_playable
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.media import probe, thumbnail
-from mindframes_shared.playable import is_playable, media_type
+from mindframes_shared.media.playable import is_playable, media_type
+from mindframes_shared.media.probe import probe, thumbnail
 from tests.cutting.clips import (
     H264,
     assert_cut_right,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.cutting.clips import assert_decodes_cleanly, assert_in_step, decode, ffprobe, spans
 from tests.support import DATA, needs_data
 

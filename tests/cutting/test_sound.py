@@ -8,7 +8,7 @@ from mindframes_editor.cutting.join import join_reel
 from mindframes_editor.cutting.plan import plan_reel
 from mindframes_editor.cutting.reel import cut_reel
 from mindframes_editor.cutting.splice import render_lane
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.cutting.clips import (
     RATE,
     assert_decodes_cleanly,

@@ -11,8 +11,8 @@ from mindframes_editor.cutting.pieces import piece_path, render_pieces
 from mindframes_editor.cutting.plan import Plan, plan_reel
 from mindframes_editor.cutting.reel import cut_reel
 from mindframes_editor.cutting.splice import render_lane
-from mindframes_shared import codec
-from mindframes_shared.progress import ignore
+from mindframes_shared.contracts import codec
+from mindframes_shared.runtime.progress import ignore
 from tests.cutting.clips import assert_cut_right, spans
 
 ASKED = spans(0.7, 3.4, 6.2, 23.3)

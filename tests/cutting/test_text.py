@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from mindframes_editor.cutting.cues import retime
 from mindframes_editor.cutting.reel import cut_reel
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
+from mindframes_shared.media.probe import probe
 from tests.cutting.clips import H264, assert_cut_right, ffmpeg, ffprobe, spans
 from tests.support import mindframes
 

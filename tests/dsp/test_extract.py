@@ -12,8 +12,8 @@ from mindframes_dsp.filters import frequency_response
 from mindframes_dsp.quality import contact
 from mindframes_ingest.blocks import cut_block, cut_blocks
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.features import ALPHA, BANDS_HZ, GAMMA, RATIOS, Fault
-from mindframes_shared.recording import Recording, Segment
+from mindframes_shared.domain.eeg.features import ALPHA, BANDS_HZ, GAMMA, RATIOS, Fault
+from mindframes_shared.domain.eeg.recording import Recording, Segment
 
 RATES = [220, 256, 257]
 

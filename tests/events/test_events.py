@@ -23,8 +23,8 @@ from mindframes_classifier.events.models import (
 from mindframes_classifier.learning.metrics import auc
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import Marker, Segment
+from mindframes_shared.domain.eeg.recording import Marker, Segment
+from mindframes_shared.domain.errors import InputError
 from tests.support import DATA, mindframes_json, needs_data, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -4,7 +4,7 @@ import pytest
 
 from mindframes_editor.exports.formats import export
 from mindframes_editor.exports.highlights import Highlights
-from mindframes_shared.timeline import Cue, Evidence, Moment
+from mindframes_shared.domain.timeline import Cue, Evidence, Moment
 from tests.exports.texts import CAPTION, NOTE, TITLE, WORDS
 from tests.moments.viewings import scores_of
 

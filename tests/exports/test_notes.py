@@ -13,9 +13,9 @@ from mindframes_editor.exports.formats import FORMATS, download, export
 from mindframes_editor.exports.highlights import Highlights, link_at
 from mindframes_editor.exports.lettering import best_font, drawable, wrap
 from mindframes_editor.wording import one_line
-from mindframes_shared.choice import ExportFormat, parse_formats
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Cue, Moment
+from mindframes_shared.domain.choice import ExportFormat, parse_formats
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Cue, Moment
 from tests.exports.texts import CAPTION, TITLE, WORDS, tricky
 from tests.moments.viewings import scores_of
 

@@ -19,11 +19,11 @@ from hypothesis import strategies as st
 from mindframes_editor.exports.formats import export
 from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.wording import one_line
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
-from mindframes_shared.spans import merge
-from mindframes_shared.timeline import Cue, Moment, Span
-from mindframes_shared.times import parse_time_s
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import merge
+from mindframes_shared.domain.timeline import Cue, Moment, Span
+from mindframes_shared.domain.times import parse_time_s
+from mindframes_shared.media.probe import probe
 from tests.exports.texts import NOTE, TITLE, WORDS, tricky
 from tests.moments.viewings import scores_of
 

@@ -9,8 +9,8 @@ import pytest
 
 from mindframes_ingest.formats.bids import Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.recording import Marker, Recording, Segment
-from mindframes_shared.timeline import Moment, PlaybackEvent
+from mindframes_shared.domain.eeg.recording import Marker, Recording, Segment
+from mindframes_shared.domain.timeline import Moment, PlaybackEvent
 from tests.formats.made_up import STEP_UV, counts, text_of
 from tests.support import DATA, mindframes_json, needs_data, refusal
 

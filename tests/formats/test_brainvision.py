@@ -6,10 +6,10 @@ import pytest
 
 from mindframes_ingest.formats.bids import Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback_log import read_playback_log
-from mindframes_shared.recording import ELECTRODES, Marker, Recording, Segment
-from mindframes_shared.timeline import Moment, PlaybackEvent
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Recording, Segment
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Moment, PlaybackEvent
+from mindframes_shared.formats.playback_log import read_playback_log
 from tests.formats.made_up import STEP_UV, counts, joined, markers, read, zipped
 
 VALUES_UV = (counts() * STEP_UV).astype(np.float32)

@@ -11,8 +11,8 @@ import pytest
 from mindframes.listing import list_recordings
 from mindframes_ingest.formats import stored
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
+from mindframes_shared.domain.errors import InputError, LimitError
 from tests.formats.made_up import HEADER, STEP_UV, counts, joined, markers, read, text_of, xdf, zipped
 from tests.support import mindframes_json
 

@@ -12,8 +12,8 @@ from mindframes_ingest.formats import csv_file
 from mindframes_ingest.formats.channels import find_electrodes
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import Marker, Recording, Segment
+from mindframes_shared.domain.eeg.recording import Marker, Recording, Segment
+from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import HEADER, STEP_UV, UNIX_S, counts, joined, lines, read, text_of
 from tests.formats.test_messages import LAYOUTS
 

@@ -8,7 +8,7 @@ import pytest
 
 from mindframes_ingest.formats import csv_file
 from mindframes_ingest.formats.summary import summarise
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import HEADER, STEP_UV, UNIX_S, counts, joined, lines, markers, read, text_of
 
 VALUES_UV = counts(12) * STEP_UV

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mindframes_ingest.formats import csv_file
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import STEP_UV, UNIX_S, counts, joined, markers, read
 
 VALUES_UV = counts() * STEP_UV

@@ -1,8 +1,8 @@
 import pytest
 
-from mindframes_shared import tables
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.tables import inert_cell, read_table
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.formats import tables
+from mindframes_shared.formats.tables import inert_cell, read_table
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from mindframes_ingest.live.assembler import Assembler
 from mindframes_ingest.live.finish import build_recording
 from mindframes_ingest.live.journal import encode_record
 from mindframes_ingest.live.readings import Battery, Eeg, Link, State, Stream
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.domain.errors import InputError, LimitError
 from tests.live.headband import ramp_uv
 from tests.live.support import START_S, decoded, journal_of, packets_of, recording_of, samples_of
 

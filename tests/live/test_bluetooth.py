@@ -13,7 +13,7 @@ from mindframes_ingest.live.control import uuid_of
 from mindframes_ingest.live.decoder import decode
 from mindframes_ingest.live.readings import Battery, Link
 from mindframes_ingest.live.scanning import scan
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 from tests.live.headband import EEG, TWO_WAY, FakeMuse, ramp_uv
 from tests.live.support import collecting, of_type, recording_of, samples_of, states_of, until
 

@@ -15,7 +15,7 @@ from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.live.assembler import Assembler
 from mindframes_ingest.live.csv_log import CsvLog
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
 from tests.live.headband import IDENTIFIERS, FakeMuse
 from tests.live.support import START_S, decoded, packets_of, recording_of, wait_until
 from tests.support import DATA, MINDFRAMES, mindframes_json, needs_data, refusal

@@ -14,8 +14,8 @@ from mindframes_ingest.live.control import ReplyReader, encode_command, model_of
 from mindframes_ingest.live.decoder import Decoder
 from mindframes_ingest.live.packets import Packet, link_packet, pack_packets, unpack_packets
 from mindframes_ingest.live.readings import Battery, Eeg, State, Stream
-from mindframes_shared.errors import LimitError
-from mindframes_shared.recording import Motion
+from mindframes_shared.domain.eeg.recording import Motion
+from mindframes_shared.domain.errors import LimitError
 from tests.live.headband import EEG, IDENTIFIERS, ramp_uv, reply_pieces
 from tests.live.support import (
     GROUP_S,

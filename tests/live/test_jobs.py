@@ -8,12 +8,12 @@ import pytest
 from mindframes_ingest.jobs import recorder
 from mindframes_ingest.jobs.live import handle_live
 from mindframes_ingest.live.packets import pack_packets
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.inputs import load_recording
-from mindframes_shared.jobs.recordings import STOP, RecordLive
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.recordings import STOP, RecordLive
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.inputs import load_recording
+from mindframes_shared.storage.store import Storage
 from tests.live.headband import FakeMuse
 from tests.live.support import START_S, packets_of, until
 

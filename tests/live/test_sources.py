@@ -16,8 +16,8 @@ from mindframes_ingest.live.osc import osc_readings
 from mindframes_ingest.live.readings import Battery, Link, Stream
 from mindframes_ingest.live.replay import replay, simulate
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import Marker, Motion, Recording, Segment
+from mindframes_shared.domain.eeg.recording import Marker, Motion, Recording, Segment
+from mindframes_shared.domain.errors import InputError
 from tests.live.headband import ramp_uv
 from tests.live.support import collecting, of_type, recording_of, samples_of, states_of, until
 from tests.support import DATA, needs_data

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
 
 WORDS_PER_S = 2.5
 PARTS = {

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from mindframes_editor.selection.edges import CutPoints
 from mindframes_editor.selection.moments import choose_moments
-from mindframes_shared.choice import parse_length
-from mindframes_shared.errors import InputError
-from mindframes_shared.spans import clip, merge, subtract, total_s
-from mindframes_shared.timeline import Edits, Moment, Scores, Span
+from mindframes_shared.domain.choice import parse_length
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import clip, merge, subtract, total_s
+from mindframes_shared.domain.timeline import Edits, Moment, Scores, Span
 from tests.moments.viewings import edges_of, keyframes, peaks, random_values, scores_of, talk
 
 seeds = st.integers(0, 10**6)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes_shared.choice import Choice, Length, parse_length
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.choice import Choice, Length, parse_length
+from mindframes_shared.domain.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 from mindframes_editor.report import caveats
 from mindframes_editor.selection.ranking import rank_by, unrecorded
 from mindframes_editor.selection.select import select_moments
-from mindframes_shared.choice import Choice
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Content
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Content
 from tests.moments.viewings import scores_of
 
 

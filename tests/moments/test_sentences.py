@@ -9,7 +9,7 @@ from mindframes_editor.selection.words.passages import read_talk
 from mindframes_editor.selection.words.sentences import MAX_GUESSED_S, find_sentences
 from mindframes_editor.selection.words.tokens import tokenize
 from mindframes_editor.selection.words.weights import weights
-from mindframes_shared.timeline import Cue, Word
+from mindframes_shared.domain.timeline import Cue, Word
 from tests.moments.lecture import CUES, recut
 from tests.support import DATA, needs_data
 

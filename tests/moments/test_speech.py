@@ -7,7 +7,7 @@ import pytest
 
 from mindframes_editor.selection import speech
 from mindframes_editor.selection.speech import MAX_UNBROKEN_S, pauses_in, speech_pauses
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.support import DATA, needs_data
 
 

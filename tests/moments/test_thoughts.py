@@ -16,10 +16,10 @@ from mindframes_editor.selection.select import select_moments
 from mindframes_editor.selection.slides import slide_changes_s
 from mindframes_editor.selection.words.passages import read_talk
 from mindframes_editor.wording import words_of
-from mindframes_shared.choice import Choice, parse_length
-from mindframes_shared.errors import InputError
-from mindframes_shared.spans import clip, merge, total_s
-from mindframes_shared.timeline import Content, Cue, Edits, Evidence, Moment, PlaybackEvent, Span
+from mindframes_shared.domain.choice import Choice, parse_length
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import clip, merge, total_s
+from mindframes_shared.domain.timeline import Content, Cue, Edits, Evidence, Moment, PlaybackEvent, Span
 from tests.moments.lecture import CUES, DURATION_S, PARTS, SPANS, lecture, parts_in, recut
 from tests.moments.viewings import random_values, scores_of, talk
 from tests.support import DATA, holds, needs_data

@@ -2,7 +2,7 @@
 
 import random
 
-from mindframes_shared.timeline import Cue, Evidence, Interval, Scores, Span
+from mindframes_shared.domain.timeline import Cue, Evidence, Interval, Scores, Span
 
 
 def scores_of(values, *, watched=None, marks_s=(), interval_s=20.0, interested_from=0.8, trust=None):

@@ -14,7 +14,7 @@ from pathlib import Path
 from mindframes import Client
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
+from mindframes_shared.media import demo_video
 from tests.support import ROOT
 
 UP = ["up", "--detach", "--wait", *sys.argv[1:]]

@@ -11,8 +11,8 @@ from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.migrations import STEPS, migrate
 from mindframes_api.catalog.records import ViewerRecord
 from mindframes_editor.jobs import cache
-from mindframes_shared.errors import InputError
-from mindframes_shared.storage import Storage
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.storage.store import Storage
 
 ADD_COLUMN = "ALTER TABLE viewers ADD COLUMN hat TEXT DEFAULT 'none'"
 

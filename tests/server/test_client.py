@@ -11,8 +11,8 @@ from contextlib import suppress
 import pytest
 
 from mindframes import ApiError, Client, connection
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.media.probe import probe
 from tests.stack import TOKEN
 from tests.support import ROOT
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mindframes import ApiError
-from mindframes_shared.work.bus import GROUP, queue_key
+from mindframes_shared.bus.client import GROUP, queue_key
 from tests.content.helpers import needs_models, shape, slideshow, spoken
 from tests.stack import Stack, until
 from tests.support import DATA, mindframes_json, needs_data

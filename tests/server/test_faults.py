@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from mindframes import ApiError
-from mindframes_shared.work.bus import GROUP, queue_key
+from mindframes_shared.bus.client import GROUP, queue_key
 from tests.server.routes import problem
 from tests.stack import Stack, until
 

@@ -14,8 +14,8 @@ import pytest
 from mindframes import ApiError
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import codec
-from mindframes_shared.jobs.reels import ChooseMoments
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.reels import ChooseMoments
 from tests.stack import until
 from tests.support import DATA, needs_data
 

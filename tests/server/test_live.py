@@ -10,8 +10,8 @@ from mindframes import ApiError, relay
 from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.packets import Packet, pack_packets
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
-from mindframes_shared.features import FEATURES_DTYPE
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
+from mindframes_shared.media import demo_video
 from tests.live.headband import classic_eeg
 from tests.live.support import packets_of
 from tests.live.viewing import Live, ended

@@ -13,7 +13,7 @@ from pythonosc.udp_client import SimpleUDPClient
 from mindframes import ApiError
 from mindframes_ingest.live.lsl import LOOPBACK_CONFIG
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.live.bluez import bluez  # noqa: F401
 from tests.live.headband import FakeMuse, ramp_uv
 from tests.live.viewing import Live

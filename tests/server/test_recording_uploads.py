@@ -3,7 +3,7 @@
 import numpy as np
 
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
 from tests.formats.made_up import STEP_UV, counts, joined, xdf
 
 

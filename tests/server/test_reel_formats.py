@@ -2,7 +2,7 @@
 
 import pytest
 
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.cutting.clips import ffmpeg, packets
 
 VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8"

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from mindframes import ApiError
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.support import DATA, holds, mindframes_json, needs_data
 
 

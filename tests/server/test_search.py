@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import VideoRecord
 from mindframes_api.catalog.search import in_passages, index, search
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
 from tests.stack import TOKEN
 from tests.support import mindframes_json
 

@@ -17,8 +17,8 @@ import pytest
 
 from mindframes import ApiError, Client, server_options
 from mindframes_api.sign_in import prepare_sign_in, sign_in_link
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
 from tests.stack import until
 from tests.support import MINDFRAMES, mindframes, refusal
 

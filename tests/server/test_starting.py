@@ -17,8 +17,8 @@ import pytest
 from mindframes.commands.serve import redis_program
 from mindframes.main import COMMANDS
 from mindframes_api.youtube import youtube_id
-from mindframes_shared.errors import InputError, is_out_of_memory
-from mindframes_shared.work.bus import check_redis_version
+from mindframes_shared.bus.client import check_redis_version
+from mindframes_shared.domain.errors import InputError, is_out_of_memory
 from tests.support import MINDFRAMES, mindframes, refusal
 
 # Buffered, as for users: a write then fails late, when the interpreter exits.
@@ -80,7 +80,7 @@ def test_serve_refuses_an_old_redis_and_takes_a_valkey_beside_it(tmp_path, monke
 
 # The libraries that choose by platform are imported first, as this one's Windows halves are not here.
 WINDOWS = """
-import asyncio, httpx, mindframes_shared.settings
+import asyncio, httpx, mindframes_shared.runtime.settings
 sys.platform = "win32"
 sys.modules.update(fcntl=None, resource=None)
 """

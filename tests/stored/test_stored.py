@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mindframes_shared.media import probe
+from mindframes_shared.media.probe import probe
 from tests.stack import Stack
 from tests.stored.make import contents
 from tests.support import mindframes_json

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
+from mindframes_shared.media import demo_video
 from tests.chromium import chromium
 from tests.stack import Stack
 from tests.web.browsing import DESKTOP

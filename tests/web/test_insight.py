@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.media import demo_video
 from tests.web.browsing import HOSTILE, button, look_at
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared import demo_video
+from mindframes_shared.media import demo_video
 from tests.stack import TOKEN
 from tests.web.browsing import (
     HERE,

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from mindframes_shared import codec
-from mindframes_shared.jobs.recordings import LiveSamples
-from mindframes_shared.recording import Block
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.recordings import LiveSamples
+from mindframes_shared.domain.eeg.recording import Block
 
 
 def message(samples_uv):

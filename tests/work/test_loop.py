@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from mindframes_shared import codec
-from mindframes_shared.work.bus import MAX_PROVISIONAL, job_key, queue_key
+from mindframes_shared.bus.client import MAX_PROVISIONAL, job_key, queue_key
+from mindframes_shared.contracts import codec
 from tests.stack import until
 from tests.work.toy import Blip, Item, Task
 from tests.work.toys import Toys

@@ -5,12 +5,12 @@ import os
 import signal
 import time
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.logs import configure_logs
-from mindframes_shared.settings import load_settings
-from mindframes_shared.work.lanes import in_batches, one_by_one
-from mindframes_shared.work.loop import run_worker
-from mindframes_shared.work.messages import Job, Part, Provisional
+from mindframes_shared.bus.loop import run_worker
+from mindframes_shared.bus.subscriptions import in_batches, one_by_one
+from mindframes_shared.contracts.messages import Job, Part, Provisional
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.logs import configure_logs
+from mindframes_shared.runtime.settings import load_settings
 
 
 class Task(Job[int], frozen=True, kw_only=True):
@@ -80,9 +80,9 @@ def do_blips(_blips, _context):
 
 if __name__ == "__main__":
     configure_logs("toy", "info")
-    lanes = [
+    subscriptions = [
         one_by_one({Task: do_task, Share: do_share}, concurrency=2),
         in_batches([Item], do_items, size=10),
         in_batches([Blip], do_blips, size=10),
     ]
-    asyncio.run(run_worker("toy", lanes, load_settings()))
+    asyncio.run(run_worker("toy", subscriptions, load_settings()))

@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from mindframes_shared.settings import load_settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.bus import Bus
+from mindframes_shared.bus.client import Bus
+from mindframes_shared.runtime.settings import load_settings
+from mindframes_shared.storage.store import Storage
 from tests.stack import Stack, until
 from tests.support import ROOT
 

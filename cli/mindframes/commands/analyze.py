@@ -13,12 +13,12 @@ from mindframes.console import Report
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, check_weight
 from mindframes_content.tracks import AFFECT_HEADS, SMOOTH_S
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import Media, probe
-from mindframes_shared.subtitles import FoundTranscript, find_transcript
-from mindframes_shared.timeline import Content, Cue
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Content, Cue
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.probe import Media, probe
+from mindframes_shared.media.subtitles import FoundTranscript, find_transcript
+from mindframes_shared.storage.files import atomic_path
 
 TRACKS = ("valence", "arousal", "memorability")
 SOUND_ONLY = "This file has sound only, and valence, arousal and memorability come from pictures."

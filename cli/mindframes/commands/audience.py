@@ -12,13 +12,13 @@ from mindframes_classifier.audience.agreement import Window
 from mindframes_classifier.audience.compare import Audience, Member, compare_audience
 from mindframes_classifier.audience.curve import Point
 from mindframes_editor.selection.select import select_moments
-from mindframes_shared.choice import Choice
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import Media, probe
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.subtitles import find_transcript
-from mindframes_shared.timeline import INTERVAL_S, Content
-from mindframes_shared.times import format_time, parse_time_s
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import INTERVAL_S, Content
+from mindframes_shared.domain.times import format_time, parse_time_s
+from mindframes_shared.media.probe import Media, probe
+from mindframes_shared.media.subtitles import find_transcript
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

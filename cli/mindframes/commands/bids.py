@@ -11,10 +11,10 @@ from mindframes.console import Report
 from mindframes.scoring import add_playback_options, playback_events
 from mindframes_ingest.formats.bids import PARTICIPANTS, Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.tables import MAX_TABLE_BYTES, decode
-from mindframes_shared.timeline import Moment
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Moment
+from mindframes_shared.formats.tables import MAX_TABLE_BYTES, decode
+from mindframes_shared.storage.files import atomic_path
 
 
 @dataclass(frozen=True)

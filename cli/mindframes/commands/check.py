@@ -25,9 +25,9 @@ from mindframes_ingest.live.finish import build_recording
 from mindframes_ingest.live.packets import LINK_CODES, Packet
 from mindframes_ingest.live.readings import State
 from mindframes_ingest.live.status import HIGH_LOSS
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.recording import Recording
+from mindframes_shared.domain.eeg.recording import Recording
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.storage.files import atomic_path
 
 SEARCH_S = 30
 MAX_SECONDS = 3600  # the capture is held in memory

@@ -13,8 +13,8 @@ from mindframes_content.moments import check_weight
 from mindframes_content.tracks import AFFECT_HEADS
 from mindframes_content.training import tasks
 from mindframes_content.training.samples import Sample, read_samples
-from mindframes_shared.errors import InputError
-from mindframes_shared.progress import Progress
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.progress import Progress
 
 TARGETS = {"affect": tasks.AFFECT, "memorability": ("memorability",), "captions": (), "directions": ()}
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from mindframes.console import Report, check_output, progress_bar, say
-from mindframes_shared.errors import InputError
-from mindframes_shared.timeline import Span
-from mindframes_shared.times import format_time, parse_time_s
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.domain.times import format_time, parse_time_s
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,11 +12,11 @@ from mindframes_dsp.extract import extract_features
 from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.choice import Choice
-from mindframes_shared.demo_video import INTEREST, TITLE, TRANSCRIPT, write_demo_video
-from mindframes_shared.media import probe
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import Content
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import Content
+from mindframes_shared.media.demo_video import INTEREST, TITLE, TRANSCRIPT, write_demo_video
+from mindframes_shared.media.probe import probe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

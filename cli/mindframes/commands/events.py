@@ -13,10 +13,10 @@ from mindframes_classifier.events.epochs import Epochs, Event, cut_epochs, label
 from mindframes_classifier.events.evaluation import Unit, evaluate_events
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.formats.stored import marker_label
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback import Playback
-from mindframes_shared.shown import first_shown_s
-from mindframes_shared.tables import Row, read_table
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.screen_time import first_shown_s
+from mindframes_shared.formats.tables import Row, read_table
 
 _ALIASES = {
     "time_s": ("time", "onset", "onset_s", "video_s", "start_s"),

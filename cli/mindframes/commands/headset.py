@@ -11,8 +11,8 @@ from mindframes.relay import Relay, ServerClock
 from mindframes_api.schemas.viewings import Viewing
 from mindframes_ingest.live.bluetooth import bluetooth_packets
 from mindframes_ingest.live.decoder import Decoder
-from mindframes_shared.errors import InputError
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.times import format_time
 
 CLOCK_CHECK_S = 60
 LAST_SEND_S = 3

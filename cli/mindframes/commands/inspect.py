@@ -11,7 +11,7 @@ from mindframes_classifier.screening import screen
 from mindframes_classifier.stretches import BadStretch, bad_stretches
 from mindframes_dsp.quality import contact
 from mindframes_ingest.formats.summary import Summary, summarise
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.times import format_time
 
 _MAX_LISTED = 10
 

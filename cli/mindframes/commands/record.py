@@ -17,8 +17,8 @@ from mindframes.headband import (
 )
 from mindframes_ingest.live.csv_log import CsvLog
 from mindframes_ingest.live.readings import Reading
-from mindframes_shared.errors import InputError
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.times import format_time
 
 # For each option, the sources that it is about.
 _APPLIES_TO = {

@@ -13,12 +13,12 @@ from mindframes.console import Report
 from mindframes.delivery import Delivery, add_export_option
 from mindframes_editor.exports.highlights import check_link
 from mindframes_editor.selection.select import keyframes_s, select_moments, talk_of
-from mindframes_shared.choice import By, Choice, Edges, has_few_words
-from mindframes_shared.errors import InputError, MissingExtraError
-from mindframes_shared.media import Media, probe
-from mindframes_shared.spans import clip, merge, subtract
-from mindframes_shared.subtitles import find_transcript
-from mindframes_shared.timeline import Content, Cue, Edits, Moment, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.choice import By, Choice, Edges, has_few_words
+from mindframes_shared.domain.errors import InputError, MissingExtraError
+from mindframes_shared.domain.spans import clip, merge, subtract
+from mindframes_shared.domain.timeline import Content, Cue, Edits, Moment, PlaybackEvent, Scores, Span
+from mindframes_shared.media.probe import Media, probe
+from mindframes_shared.media.subtitles import find_transcript
 
 LISTEN_S = 20.0  # on both sides of a moment: room for its edges to move to whole passages
 

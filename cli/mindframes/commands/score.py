@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mindframes.console import Report
 from mindframes.scoring import add_scoring_options, read_features, score_features
-from mindframes_shared.timeline import Interval, Scores
-from mindframes_shared.times import format_time
-from mindframes_shared.trust import describe_trust
+from mindframes_shared.domain.timeline import Interval, Scores
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.domain.trust import describe_trust
 
 _NO_SCORE = {"unusable": "no usable signal", "unwatched": "not watched"}
 

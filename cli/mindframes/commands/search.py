@@ -5,7 +5,7 @@ import argparse
 from mindframes.client import Client
 from mindframes.console import Report
 from mindframes_editor.wording import one_line
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.times import format_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -17,11 +17,11 @@ from mindframes.server_options import add_server_options, listening, settings_fr
 from mindframes.supervisor import Child, supervise
 from mindframes_api.sign_in import address, local_address, owner_token, prepare_sign_in, sign_in_link
 from mindframes_content.models import is_installed
-from mindframes_shared.errors import InputError
-from mindframes_shared.logs import configure_logs
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.bus import check_redis_version
+from mindframes_shared.bus.client import check_redis_version
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.logs import configure_logs
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
 
 WORKERS = ("ingest", "dsp", "classifier", "editor")
 REDIS_OPTIONS = {

@@ -11,10 +11,10 @@ import structlog
 
 from mindframes.server_options import add_server_options, listening, settings_from
 from mindframes_api.sign_in import address, prepare_sign_in
-from mindframes_shared.errors import InputError
-from mindframes_shared.logs import configure_logs
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.logs import configure_logs
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
 
 SERVICES = ("api", "ingest", "dsp", "classifier", "editor", "content")
 # Each event stream and live recording holds one, and many systems start at 256 or 1,024.
@@ -44,10 +44,10 @@ def run(args: argparse.Namespace) -> None:
     if args.name == "api":
         _run_api(settings, args.listener_fd)
     else:
-        from mindframes_shared.work.loop import run_worker
+        from mindframes_shared.bus.loop import run_worker
 
-        lanes = import_module(f"mindframes_{args.name}.worker").lanes(settings)
-        asyncio.run(run_worker(args.name, lanes, settings))
+        subscriptions = import_module(f"mindframes_{args.name}.worker").subscriptions(settings)
+        asyncio.run(run_worker(args.name, subscriptions, settings))
 
 
 def _run_api(settings: Settings, descriptors: list[int] | None) -> None:

@@ -16,8 +16,8 @@ from mindframes_api.access import Anyone, Caller, not_found
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.schemas.reels import Report
 from mindframes_api.server import Server
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.messages import Notice
 
 DOWNLOAD_WAIT_S = 120
 # The headers of what never changes under its address.

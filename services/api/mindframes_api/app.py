@@ -37,7 +37,7 @@ from mindframes_api.routes import (
 from mindframes_api.server import Server
 from mindframes_api.trash import remove_leftovers
 from mindframes_api.upkeep import keep_up
-from mindframes_shared.settings import Settings
+from mindframes_shared.runtime.settings import Settings
 
 AREAS = (videos, viewings, playback, live, relay, moments, reels, jobs, learning, studies, content, viewers)
 MAX_RELAY_MESSAGE_BYTES = 2**20

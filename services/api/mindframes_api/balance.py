@@ -9,8 +9,8 @@ import time
 from mindframes_api.catalog.records import JobRecord, ViewerRecord
 from mindframes_api.job_records import Scope
 from mindframes_api.server import Server
-from mindframes_shared.balance import Favours
-from mindframes_shared.jobs.learning import MIN_VIEWINGS, CompareWithWords
+from mindframes_shared.contracts.learning import MIN_VIEWINGS, CompareWithWords
+from mindframes_shared.domain.balance import Favours
 
 KEEP_OUTDATED_S = 120  # someone may still be waiting for it
 

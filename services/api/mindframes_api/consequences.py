@@ -8,12 +8,12 @@ from mindframes_api.catalog import search
 from mindframes_api.catalog.records import JobRecord, ViewingRecord
 from mindframes_api.provisional import announce_score
 from mindframes_api.server import Server
-from mindframes_shared import codec
-from mindframes_shared.jobs.content import CaptionReel, ImportSubtitles, Transcribe
-from mindframes_shared.jobs.learning import CompareWithWords, TrainModel
-from mindframes_shared.jobs.recordings import ReadRecording, RecordLive, ScoreViewing
-from mindframes_shared.jobs.reels import MakeReel
-from mindframes_shared.timeline import Cue
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.content import CaptionReel, ImportSubtitles, Transcribe
+from mindframes_shared.contracts.learning import CompareWithWords, TrainModel
+from mindframes_shared.contracts.recordings import ReadRecording, RecordLive, ScoreViewing
+from mindframes_shared.contracts.reels import MakeReel
+from mindframes_shared.domain.timeline import Cue
 
 
 def consequences(server: Server) -> dict[str, Callable[[JobRecord], None]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mindframes_api.catalog.records import EditRecord
-from mindframes_shared.timeline import Edits, Moment, Span
+from mindframes_shared.domain.timeline import Edits, Moment, Span
 
 MAX_EDITS = 2000
 

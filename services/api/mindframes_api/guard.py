@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mindframes_api.access import caller_with
 from mindframes_api.problems import problem
-from mindframes_shared.settings import Settings
+from mindframes_shared.runtime.settings import Settings
 
 # The longest playback log takes 10 MB. Uploads raise the limit for themselves, once the token is checked.
 MAX_BODY_BYTES = 16 * 10**6

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mindframes_api.catalog.records import JobRecord, ViewingRecord
-from mindframes_shared import codec
-from mindframes_shared.jobs.kinds import JOB_KINDS
-from mindframes_shared.work.messages import Job
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.kinds import JOB_KINDS
+from mindframes_shared.contracts.messages import Job
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 import msgspec
 from redis.exceptions import RedisError
 
-from mindframes_shared import codec
-from mindframes_shared.work.bus import Bus, channel
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.bus.client import Bus, channel
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.messages import Notice
 
 POLL_S = 0.25
 MAX_UNREAD = 1000

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from mindframes_api.schemas.common import Problem
-from mindframes_shared.errors import InputError, LimitError, is_disk_full
+from mindframes_shared.domain.errors import InputError, LimitError, is_disk_full
 
 MEDIA_TYPE = "application/problem+json"
 # For the OpenAPI page.

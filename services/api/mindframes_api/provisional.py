@@ -14,15 +14,15 @@ from mindframes_api.creation import new_id
 from mindframes_api.job_records import Scope, message_of
 from mindframes_api.schemas.reels import MomentChoice
 from mindframes_api.server import Server
-from mindframes_shared import codec
-from mindframes_shared.errors import InputError
-from mindframes_shared.features import FEATURES_DTYPE
-from mindframes_shared.jobs.inputs import in_recording_time
-from mindframes_shared.jobs.recordings import LIVE_FEATURES, LIVE_ORIGIN, STOP, ScoreViewing
-from mindframes_shared.jobs.reels import CutAhead
-from mindframes_shared.playback import Playback
-from mindframes_shared.timeline import Interval, Scores, Span
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.contracts.recordings import LIVE_FEATURES, LIVE_ORIGIN, STOP, ScoreViewing
+from mindframes_shared.contracts.reels import CutAhead
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.timeline import Interval, Scores, Span
+from mindframes_shared.storage.inputs import in_recording_time
 
 REFRESH_S = 10
 KEEP_S = 6 * REFRESH_S

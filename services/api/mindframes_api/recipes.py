@@ -14,12 +14,12 @@ from mindframes_api.scheduler import KEEP_DERIVED_S
 from mindframes_api.schemas.reels import MomentChoice
 from mindframes_api.server import Server
 from mindframes_api.transcription import latest_transcription
-from mindframes_shared.choice import Choice, has_few_words
-from mindframes_shared.jobs.content import AnalyzeVideo, Transcribe
-from mindframes_shared.jobs.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
-from mindframes_shared.jobs.reels import ChooseMoments
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import INTERVAL_S, Edits, PlaybackEvent
+from mindframes_shared.contracts.content import AnalyzeVideo, Transcribe
+from mindframes_shared.contracts.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
+from mindframes_shared.contracts.reels import ChooseMoments
+from mindframes_shared.domain.choice import Choice, has_few_words
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import INTERVAL_S, Edits, PlaybackEvent
 
 # Of several, the newest that did not fail.
 BEST_FIRST = "ORDER BY status = 'failed', seq DESC"

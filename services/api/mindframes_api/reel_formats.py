@@ -5,9 +5,9 @@ from pathlib import Path
 
 from mindframes_api.catalog.records import VideoRecord
 from mindframes_api.schemas.reels import MomentChoice
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import main_video, open_media
-from mindframes_shared.storage import Storage
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.media.probe import main_video, open_media
+from mindframes_shared.storage.store import Storage
 
 # The containers that VP9 and AV1 come in.
 _MAY_BE_FOR_WEBM = ("video/mp4", "video/webm", "video/matroska")

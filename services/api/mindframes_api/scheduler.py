@@ -21,12 +21,12 @@ from mindframes_api.catalog.records import JobRecord
 from mindframes_api.job_records import Scope, derived_id, message_of
 from mindframes_api.news import News
 from mindframes_api.schemas.common import Work
-from mindframes_shared import codec
-from mindframes_shared.errors import is_disk_full
-from mindframes_shared.jobs.kinds import JOB_KINDS
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.bus import JOBS_TOPIC, Batch, Bus, JobState
-from mindframes_shared.work.messages import Job, Notice
+from mindframes_shared.bus.client import JOBS_TOPIC, Batch, Bus, JobState
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.kinds import JOB_KINDS
+from mindframes_shared.contracts.messages import Job, Notice
+from mindframes_shared.domain.errors import is_disk_full
+from mindframes_shared.storage.store import Storage
 
 RECONCILE_S = 1.0
 KEEP_DERIVED_S = 24 * 3600

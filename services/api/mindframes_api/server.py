@@ -12,9 +12,9 @@ from mindframes_api.catalog.database import Catalog
 from mindframes_api.news import News
 from mindframes_api.scheduler import Scheduler
 from mindframes_api.sign_in import owner_token
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.bus import Bus
+from mindframes_shared.bus.client import Bus
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
 
 MAX_OPEN_STREAMS = 2000
 MAX_OPEN_STREAMS_A_VIEWER = 50

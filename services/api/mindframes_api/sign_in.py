@@ -3,9 +3,9 @@
 import secrets
 from urllib.parse import quote
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.settings import Settings
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.files import atomic_path
 
 # The hosts that `localhost` reaches, and the address through which it does.
 LOOPBACK_OF = {"127.0.0.1": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::1": "::1", "::": "::1"}

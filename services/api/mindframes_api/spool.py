@@ -13,10 +13,10 @@ from pathlib import Path
 
 from fastapi import HTTPException
 
-from mindframes_shared.files import sync
-from mindframes_shared.jobs.recordings import SPOOL_PREFIX, STOP
-from mindframes_shared.live import CONTROL, FRAME_HEADER, LINK_ENDED
-from mindframes_shared.timeline import Span
+from mindframes_shared.contracts.recordings import SPOOL_PREFIX, STOP
+from mindframes_shared.contracts.relay import CONTROL, FRAME_HEADER, LINK_ENDED
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.storage.files import sync
 
 MAX_RUNS = 1000
 MAX_SPOOL_BYTES = 2 * 10**9  # 24 h of the wordiest headband take 1 GB

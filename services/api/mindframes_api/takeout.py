@@ -8,9 +8,9 @@ from mindframes_api import recipes
 from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord
 from mindframes_api.job_records import message_of
 from mindframes_api.server import Server
-from mindframes_shared.jobs.exports import OUTPUT, ExportViewer
-from mindframes_shared.jobs.learning import MODEL
-from mindframes_shared.jobs.recordings import UPLOAD
+from mindframes_shared.contracts.exports import OUTPUT, ExportViewer
+from mindframes_shared.contracts.learning import MODEL
+from mindframes_shared.contracts.recordings import UPLOAD
 
 
 def takeout_job(server: Server, viewer: ViewerRecord) -> ExportViewer:

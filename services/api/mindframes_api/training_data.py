@@ -7,8 +7,8 @@ from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord,
 from mindframes_api.job_records import Scope
 from mindframes_api.recipes import edits_of, features, finished_tracks_id, is_live, playback_of, recording_of
 from mindframes_api.server import Server
-from mindframes_shared.jobs.learning import StoredViewing
-from mindframes_shared.jobs.reels import RankWords
+from mindframes_shared.contracts.learning import StoredViewing
+from mindframes_shared.contracts.reels import RankWords
 
 # The newest of a viewer's own viewings, and of everyone else's, that a model learns from.
 MAX_VIEWINGS = 100

@@ -3,7 +3,7 @@
 from mindframes_api.catalog.records import JobRecord, VideoRecord
 from mindframes_api.job_records import Scope
 from mindframes_api.server import Server
-from mindframes_shared.jobs.content import Transcribe
+from mindframes_shared.contracts.content import Transcribe
 
 
 def transcribe_next(server: Server) -> None:

@@ -13,8 +13,8 @@ from redis.exceptions import RedisError
 from mindframes_api.catalog import search
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.server import Server
-from mindframes_shared.files import PARTIAL_PREFIX
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.storage.files import PARTIAL_PREFIX
 
 IDEMPOTENCY_S = 7 * 24 * 3600
 # No write is left untouched for this long by a worker that is still alive.

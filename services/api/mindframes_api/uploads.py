@@ -13,8 +13,8 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from mindframes_api.guard import BODY_LIMIT
-from mindframes_shared.files import sync
-from mindframes_shared.storage import Storage
+from mindframes_shared.storage.files import sync
+from mindframes_shared.storage.store import Storage
 
 MAX_FILENAME_CHARACTERS = 200
 MAX_PARTS = 20

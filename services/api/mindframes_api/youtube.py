@@ -2,7 +2,7 @@
 
 import re
 
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 _LINK = re.compile(
     r"(?i:(?:https?://)?(?:(?:www|m|music)\.)?"

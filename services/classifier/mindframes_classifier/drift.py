@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.windows import Floats, Mask
+from mindframes_shared.domain.eeg.windows import Floats, Mask
 
 MIN_INTERVALS = 4
 SETTLING_SHARES = (1 / 4, 1 / 10, 1 / 25)  # time constants, as shares of the viewing

@@ -3,7 +3,7 @@
 from mindframes_classifier.models.model import CONTENT_KINDS, Model, kind_of
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Columns, Floats
-from mindframes_shared.timeline import Evidence
+from mindframes_shared.domain.timeline import Evidence
 
 NEGLIGIBLE = 0.1  # in log odds
 PENALTIES = ("weak_signal", "tension", "disturbance")  # these only ever lower a score

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mindframes_shared.windows import Floats
+from mindframes_shared.domain.eeg.windows import Floats
 
 
 def otsu_split(ordered: Floats) -> int:

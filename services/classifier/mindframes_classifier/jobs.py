@@ -17,12 +17,8 @@ from mindframes_classifier.learning.labels import Feedback, Labelled, Rating, la
 from mindframes_classifier.learning.personal import labels_needed, model_in_use, train_personal
 from mindframes_classifier.models.files import load_model, save_model
 from mindframes_classifier.models.model import Model
-from mindframes_shared.balance import WordTrack
-from mindframes_shared.errors import InputError
-from mindframes_shared.features import FEATURES_DTYPE, Features
-from mindframes_shared.files import sync
-from mindframes_shared.jobs.inputs import in_recording_time, load_content, load_recording
-from mindframes_shared.jobs.learning import (
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.learning import (
     MODEL,
     ClassifyResponses,
     CompareAudience,
@@ -32,11 +28,15 @@ from mindframes_shared.jobs.learning import (
     StoredViewing,
     TrainModel,
 )
-from mindframes_shared.jobs.recordings import RecordingSummary
-from mindframes_shared.playback import Playback
-from mindframes_shared.shown import first_shown_s
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.contracts.recordings import RecordingSummary
+from mindframes_shared.domain.balance import WordTrack
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.screen_time import first_shown_s
+from mindframes_shared.storage.files import sync
+from mindframes_shared.storage.inputs import in_recording_time, load_content, load_recording
+from mindframes_shared.storage.store import Storage
 
 
 def train(job: TrainModel, context: Context) -> None:

@@ -11,12 +11,12 @@ from mindframes_classifier.models.model import CONTENT_KINDS, INDEX, INPUTS, Mod
 from mindframes_classifier.parts import drift_and_trust
 from mindframes_classifier.ranking import demoted, stands_out, to_scores
 from mindframes_classifier.viewing import Viewing, covered_s
-from mindframes_shared.features import Features
-from mindframes_shared.limits import MAX_VIDEO_S
-from mindframes_shared.playback import Playback, rewinds
-from mindframes_shared.spans import merge, tile
-from mindframes_shared.timeline import INTERVAL_S, Content, Interval, PlaybackEvent, Scores, Span
-from mindframes_shared.trust import stood_out
+from mindframes_shared.domain.eeg.features import Features
+from mindframes_shared.domain.limits import MAX_VIDEO_S
+from mindframes_shared.domain.playback import Playback, rewinds
+from mindframes_shared.domain.spans import merge, tile
+from mindframes_shared.domain.timeline import INTERVAL_S, Content, Interval, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.trust import stood_out
 
 REWIND_LOG_ODDS = 1.0  # about two deviations of the untrained score
 FULL_REWIND_S = 8  # seeing this much of an interval again earns all of that

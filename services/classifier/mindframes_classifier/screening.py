@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_classifier.weakening import weakened
-from mindframes_shared.features import (
+from mindframes_shared.domain.eeg.features import (
     BETA,
     DETACHED,
     EARS,
@@ -20,9 +20,9 @@ from mindframes_shared.features import (
     Fault,
     Features,
 )
-from mindframes_shared.noise import find_noise
-from mindframes_shared.windows import Floats, near, quantile, window_means
-from mindframes_shared.windows import Mask as Mask
+from mindframes_shared.domain.eeg.noise import find_noise
+from mindframes_shared.domain.eeg.windows import Floats, near, quantile, window_means
+from mindframes_shared.domain.eeg.windows import Mask as Mask
 
 LOOSE_REACH_S = 2  # this near to a second without contact, an electrode is not trusted
 FADE_REACH_S = 2

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.files import atomic_path
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.storage.files import atomic_path
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 200 * 10**6  # unpacked

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mindframes_classifier.screening import Screening
-from mindframes_shared.features import EARS
-from mindframes_shared.spans import START, merge
-from mindframes_shared.timeline import Span
-from mindframes_shared.windows import Floats, Mask
+from mindframes_shared.domain.eeg.features import EARS
+from mindframes_shared.domain.eeg.windows import Floats, Mask
+from mindframes_shared.domain.spans import START, merge
+from mindframes_shared.domain.timeline import Span
 
 MIN_STRETCH_S = 15
 MAX_BREAK_S = 5

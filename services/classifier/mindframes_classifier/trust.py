@@ -8,7 +8,7 @@ reel, however arbitrary the order of the others.
 
 import numpy as np
 
-from mindframes_shared.windows import Floats, Mask
+from mindframes_shared.domain.eeg.windows import Floats, Mask
 
 MIN_INTERVALS = 2
 MAX_DEFICIT = 2  # in deviations of the noise: one very dull interval says little of the others' order

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mindframes_classifier.screening import Mask, Screening, screen
-from mindframes_shared.features import Features
-from mindframes_shared.playback import Playback
-from mindframes_shared.timeline import Content, Span
-from mindframes_shared.windows import Floats as Floats
+from mindframes_shared.domain.eeg.features import Features
+from mindframes_shared.domain.eeg.windows import Floats as Floats
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.timeline import Content, Span
 
 # A model's inputs: a value for each interval, under a name whose first word says what kind of thing it is.
 Columns: TypeAlias = dict[str, Floats]

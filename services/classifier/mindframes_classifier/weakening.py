@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_classifier.groups import otsu_split
-from mindframes_shared.features import BETA, GAMMA, THETA
-from mindframes_shared.windows import Floats, Mask, near, quantile, window_sums
+from mindframes_shared.domain.eeg.features import BETA, GAMMA, THETA
+from mindframes_shared.domain.eeg.windows import Floats, Mask, near, quantile, window_sums
 
 Rows = NDArray[np.intp]
 

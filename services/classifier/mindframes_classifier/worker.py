@@ -8,9 +8,8 @@ import numpy as np
 
 from mindframes_classifier.models.files import load_model
 from mindframes_classifier.scoring import score_viewing
-from mindframes_shared.features import FEATURES_DTYPE, Features
-from mindframes_shared.jobs.inputs import in_recording_time, load_content
-from mindframes_shared.jobs.learning import (
+from mindframes_shared.bus.subscriptions import Context, Subscription, in_batches, on_first_use, one_by_one
+from mindframes_shared.contracts.learning import (
     MODEL,
     ClassifyResponses,
     CompareAudience,
@@ -18,7 +17,7 @@ from mindframes_shared.jobs.learning import (
     EvaluateModels,
     TrainModel,
 )
-from mindframes_shared.jobs.recordings import (
+from mindframes_shared.contracts.recordings import (
     LIVE_FEATURES,
     LIVE_ORIGIN,
     SAMPLES,
@@ -28,13 +27,14 @@ from mindframes_shared.jobs.recordings import (
     ScoreViewing,
     StoredFeatures,
 )
-from mindframes_shared.playback import steady_playback, unaligned
-from mindframes_shared.settings import Settings
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.lanes import Context, Lane, in_batches, on_first_use, one_by_one
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
+from mindframes_shared.domain.playback import steady_playback, unaligned
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.inputs import in_recording_time, load_content
+from mindframes_shared.storage.store import Storage
 
 
-def lanes(_settings: Settings) -> list[Lane]:
+def subscriptions(_settings: Settings) -> list[Subscription]:
     learning = {
         TrainModel: "train",
         EvaluateModels: "judge",

@@ -15,7 +15,7 @@ from mindframes_content.batches import batched
 from mindframes_content.exported import exported, one_core_session
 from mindframes_content.heads import Floats
 from mindframes_content.pictures import SIDE
-from mindframes_shared.cores import cores
+from mindframes_shared.runtime.cores import cores
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from transformers import (
 from mindframes_content import models
 from mindframes_content.exported import SOUND_ENCODER
 from mindframes_content.pictures import SIDE
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 # A few of this layer's inputs are hundreds of times the rest, which 8 bits would round to nothing.
 FULL_PRECISION_LAYER = "layers.5.mlp.fc2"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mindframes_content import models
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import PARTIAL_PREFIX, sync
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.storage.files import PARTIAL_PREFIX, sync
 
 EXPORT_VERSION = "1"  # raise it when export.py writes another network
 SOUND_ENCODER = "encoder.onnx"  # in the speech model's folder

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.storage.files import atomic_path
 
 Floats = NDArray[np.float32]
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageFilter
 from mindframes_content.encoder import embed
 from mindframes_content.heads import Floats, load_head
 from mindframes_content.pictures import SIDE
-from mindframes_shared.progress import Progress, ignore, with_progress
+from mindframes_shared.runtime.progress import Progress, ignore, with_progress
 
 Masks = NDArray[np.bool_]  # (n_trials, n_parts), True where the part stays
 

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from mindframes_shared.errors import InputError, MissingExtraError
+from mindframes_shared.domain.errors import InputError, MissingExtraError
 
 Role = Literal["picture", "resnet", "caption", "text", "speech"]
 

@@ -13,11 +13,11 @@ from mindframes_content.heads import SHIPPED, Floats, load_head, own_folder
 from mindframes_content.lime import Region, WordWeight, explain_picture, explain_words, paint
 from mindframes_content.pictures import picture_at, pictures_each_second, seconds_in
 from mindframes_content.tracks import embed_seconds
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
-from mindframes_shared.progress import Progress, ignore, share_of, with_progress
-from mindframes_shared.timeline import Span
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.probe import probe
+from mindframes_shared.runtime.progress import Progress, ignore, share_of, with_progress
 
 _MOMENTS_VERSION = "1"  # raise it when the same models and heads give other descriptions
 

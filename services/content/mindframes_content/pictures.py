@@ -13,10 +13,10 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from mindframes_content.heads import Floats
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import main_video, open_media, origin_s, thumbnail
-from mindframes_shared.packets import Packet, packets_from
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.packets import Packet, packets_from
+from mindframes_shared.media.probe import main_video, open_media, origin_s, thumbnail
 
 SIDE = 224  # of the encoders' square input
 KEPT_SIDE = 512  # the captioner's, and enough for the encoders once black bars are cut off

@@ -9,9 +9,16 @@ import msgspec
 
 from mindframes_content import models, moments, speech, tracks
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import atomic_path
-from mindframes_shared.jobs.content import (
+from mindframes_shared.bus.client import Bus
+from mindframes_shared.bus.subscriptions import (
+    Context,
+    Handlers,
+    Outgoing,
+    Subscription,
+    in_thread,
+    one_by_one,
+)
+from mindframes_shared.contracts.content import (
     BACKGROUND_QUEUE,
     AnalyzePart,
     AnalyzeVideo,
@@ -23,21 +30,21 @@ from mindframes_shared.jobs.content import (
     TranscribePart,
     Transcript,
 )
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.jobs.recordings import RecordLive
-from mindframes_shared.jobs.reels import Described
-from mindframes_shared.media import probe
-from mindframes_shared.progress import share_of
-from mindframes_shared.settings import Settings
-from mindframes_shared.timeline import Content, Span
-from mindframes_shared.work.bus import Bus
-from mindframes_shared.work.lanes import Context, Handlers, Lane, Outgoing, in_thread, one_by_one
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.recordings import RecordLive
+from mindframes_shared.contracts.reels import Described
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Content, Span
+from mindframes_shared.media.probe import probe
+from mindframes_shared.runtime.progress import share_of
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.files import atomic_path
 
 GIVE_WAY_S = 60
 LOOK_AGAIN_S = 0.25
 
 
-def lanes(_settings: Settings) -> list[Lane]:
+def subscriptions(_settings: Settings) -> list[Subscription]:
     models.require_extra()
     videos: Handlers = {
         AnalyzeVideo: split_analysis,
@@ -48,7 +55,7 @@ def lanes(_settings: Settings) -> list[Lane]:
     return [
         one_by_one(videos),
         one_by_one({CaptionReel: caption_reel, ExplainMoment: explain_moment}),
-        Lane(BACKGROUND_QUEUE, (Transcribe, BackgroundPart), transcribe_when_idle),
+        Subscription(BACKGROUND_QUEUE, (Transcribe, BackgroundPart), transcribe_when_idle),
     ]
 
 

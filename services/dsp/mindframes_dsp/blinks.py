@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_dsp.filters import TRACE_RATE_HZ
-from mindframes_shared.features import EARS, FOREHEAD
+from mindframes_shared.domain.eeg.features import EARS, FOREHEAD
 
 MIN_BLINK_UV = 50
 _LEFT, _RIGHT = np.transpose([EARS, FOREHEAD])

@@ -10,8 +10,8 @@ from mindframes_dsp.blinks import count_blinks
 from mindframes_dsp.filters import FREQUENCIES_HZ, measure
 from mindframes_dsp.holes import bridge
 from mindframes_dsp.quality import find_faults
-from mindframes_shared.features import BANDS_HZ, DETACHED, FEATURES_DTYPE, RATIOS, Features
-from mindframes_shared.recording import LEAD_IN_S, Block
+from mindframes_shared.domain.eeg.features import BANDS_HZ, DETACHED, FEATURES_DTYPE, RATIOS, Features
+from mindframes_shared.domain.eeg.recording import LEAD_IN_S, Block
 
 # Seconds worked on at once: enough to spread the cost of NumPy's calls, few enough to stay in the cache.
 BATCH_S = 240

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.recording import LEAD_IN_S
+from mindframes_shared.domain.eeg.recording import LEAD_IN_S
 
 PASS_BAND_HZ = (4, 40)
 BUTTERWORTH_ORDER = 4

@@ -6,10 +6,10 @@ Milder artefacts show only against the rest of a viewing, so the classifier find
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.features import DETACHED, DISTURBED, EARS, GAMMA, Fault, Features
-from mindframes_shared.noise import find_noise
-from mindframes_shared.recording import ELECTRODES
-from mindframes_shared.windows import Mask
+from mindframes_shared.domain.eeg.features import DETACHED, DISTURBED, EARS, GAMMA, Fault, Features
+from mindframes_shared.domain.eeg.noise import find_noise
+from mindframes_shared.domain.eeg.recording import ELECTRODES
+from mindframes_shared.domain.eeg.windows import Mask
 
 MAX_LOST_SHARE = 0.2
 MIN_AMPLITUDE_UV = 0.7  # a quiet forehead gives 2 to 4

@@ -6,14 +6,14 @@ import numpy as np
 
 from mindframes_dsp.extract import extract_features
 from mindframes_dsp.quality import contact
-from mindframes_shared.features import BANDS_HZ, Features
-from mindframes_shared.jobs.recordings import LiveFeatures, LiveSamples, StoredFeatures, StoredSamples
-from mindframes_shared.settings import Settings
-from mindframes_shared.work.lanes import Context, Lane, in_batches
-from mindframes_shared.work.messages import Message, Notice
+from mindframes_shared.bus.subscriptions import Context, Subscription, in_batches
+from mindframes_shared.contracts.messages import Message, Notice
+from mindframes_shared.contracts.recordings import LiveFeatures, LiveSamples, StoredFeatures, StoredSamples
+from mindframes_shared.domain.eeg.features import BANDS_HZ, Features
+from mindframes_shared.runtime.settings import Settings
 
 
-def lanes(_settings: Settings) -> list[Lane]:
+def subscriptions(_settings: Settings) -> list[Subscription]:
     # Two queues, so that a long upload never delays the people who are watching.
     return [in_batches([LiveSamples], extract, size=500), in_batches([StoredSamples], extract, size=8)]
 

@@ -6,10 +6,10 @@ from itertools import accumulate
 from typing import Any
 
 from mindframes_editor.wording import words_of
-from mindframes_shared.spans import merge, total_s
-from mindframes_shared.timeline import Cue, Moment, Scores, Span
-from mindframes_shared.times import format_time
-from mindframes_shared.trust import describe_trust, stood_out
+from mindframes_shared.domain.spans import merge, total_s
+from mindframes_shared.domain.timeline import Cue, Moment, Scores, Span
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.domain.trust import describe_trust, stood_out
 
 # A recording that stops this near the video's end covers it, as far as anyone cares.
 COVERAGE_SLACK_S = 2.0

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from mindframes_shared.spans import START
-from mindframes_shared.timeline import Cue, Moment
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.spans import START
+from mindframes_shared.domain.timeline import Cue, Moment
+from mindframes_shared.domain.times import format_time
 
 GIST_CHARACTERS = 60
 _BY_VIEWER = {"mark": "You marked this", "viewer": "You kept this"}

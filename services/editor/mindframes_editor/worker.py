@@ -3,7 +3,8 @@
 from mindframes_editor.jobs.ahead import cut_ahead
 from mindframes_editor.jobs.editing import choose_moments, export_reel, rank_words
 from mindframes_editor.jobs.rendering import make_playable_copy, make_reel, render_part
-from mindframes_shared.jobs.reels import (
+from mindframes_shared.bus.subscriptions import Subscription, one_by_one
+from mindframes_shared.contracts.reels import (
     ChooseMoments,
     CutAhead,
     ExportReel,
@@ -12,11 +13,10 @@ from mindframes_shared.jobs.reels import (
     RankWords,
     RenderPart,
 )
-from mindframes_shared.settings import Settings
-from mindframes_shared.work.lanes import Lane, one_by_one
+from mindframes_shared.runtime.settings import Settings
 
 
-def lanes(settings: Settings) -> list[Lane]:
+def subscriptions(settings: Settings) -> list[Subscription]:
     # Apart, so that a preview never waits for a reel, nor a reel for work that nobody is waiting on.
     return [
         one_by_one(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.recording import LEAD_IN_S, Block, Motion, Recording, Segment
+from mindframes_shared.domain.eeg.recording import LEAD_IN_S, Block, Motion, Recording, Segment
 
 # Large enough to spread the cost of a call, small enough to stay in the processor's cache.
 BLOCK_S = 120

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.recording import ELECTRODES, Recording, Segment
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Recording, Segment
 
 SOURCE = "simulator"
 RATE_HZ = 256

@@ -7,10 +7,9 @@ from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.jobs.exports import export_recording, export_viewer
 from mindframes_ingest.jobs.live import handle_live
 from mindframes_ingest.jobs.store import store_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.exports import ExportRecording, ExportViewer
-from mindframes_shared.jobs.inputs import load_recording
-from mindframes_shared.jobs.recordings import (
+from mindframes_shared.bus.subscriptions import Context, Handlers, Subscription, one_by_one
+from mindframes_shared.contracts.exports import ExportRecording, ExportViewer
+from mindframes_shared.contracts.recordings import (
     UPLOAD,
     ExtractFeatures,
     FindHeadbands,
@@ -18,13 +17,14 @@ from mindframes_shared.jobs.recordings import (
     RecordLive,
     StoredSamples,
 )
-from mindframes_shared.settings import Settings
-from mindframes_shared.work.lanes import Context, Handlers, Lane, one_by_one
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.inputs import load_recording
 
 MAX_LIVE = 500  # recordings that one worker holds at a time
 
 
-def lanes(settings: Settings) -> list[Lane]:
+def subscriptions(settings: Settings) -> list[Subscription]:
     files: Handlers = {
         ReadRecording: read_upload,
         ExtractFeatures: publish_samples,
@@ -35,7 +35,7 @@ def lanes(settings: Settings) -> list[Lane]:
     return [
         one_by_one(files, concurrency=2),
         *(
-            Lane(queue, (RecordLive, FindHeadbands), handle_live, concurrency=MAX_LIVE)
+            Subscription(queue, (RecordLive, FindHeadbands), handle_live, concurrency=MAX_LIVE)
             for queue in (anywhere, on_this_host)
         ),
     ]

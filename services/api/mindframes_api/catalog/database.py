@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from mindframes_api.catalog.migrations import migrate
 from mindframes_api.catalog.records import Record
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 R = TypeVar("R", bound=Record)
 

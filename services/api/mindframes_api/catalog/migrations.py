@@ -5,7 +5,7 @@ A released step never changes: add another.
 
 import sqlite3
 
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 STEPS = (
     """

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from mindframes_shared.balance import Favours
+from mindframes_shared.domain.balance import Favours
 
 
 @dataclass(frozen=True, kw_only=True)

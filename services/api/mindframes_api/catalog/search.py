@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from mindframes_api.catalog.database import Catalog
-from mindframes_shared.text import UNSPACED, join_lines
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.formats.text import UNSPACED, join_lines
 
 Kind = Literal["title", "transcript", "moment", "note"]
 

@@ -19,18 +19,18 @@ from mindframes_api.schemas.reels import NewCaptions, Report
 from mindframes_api.server import Server
 from mindframes_api.transcription import latest_transcription
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.content import (
+from mindframes_shared.contracts.content import (
     AnalyzeVideo,
     CaptionReel,
     ExplainMoment,
     ImportSubtitles,
     Transcribe,
 )
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.jobs.reels import MakeReel
-from mindframes_shared.limits import MAX_MOMENTS
-from mindframes_shared.subtitles import MAX_SUBTITLE_BYTES, FoundTranscript, read_subtitles
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.reels import MakeReel
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.limits import MAX_MOMENTS
+from mindframes_shared.media.subtitles import MAX_SUBTITLE_BYTES, FoundTranscript, read_subtitles
 
 MOST_LOST = 0.05  # of its cues, for a file to replace a transcript
 

@@ -11,7 +11,7 @@ from mindframes_api.access import Anyone
 from mindframes_api.answers import Wait
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.schemas.common import Work
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.contracts.messages import Notice
 
 router = APIRouter(tags=["jobs"])
 

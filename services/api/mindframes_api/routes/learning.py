@@ -20,9 +20,9 @@ from mindframes_api.schemas.reels import Model, ModelChoice, Report
 from mindframes_api.schemas.viewings import Rating, Ratings, ToRate
 from mindframes_api.server import Server
 from mindframes_api.trash import empty_trash
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.learning import EvaluateModels, TrainModel
-from mindframes_shared.rating import intervals_to_rate
+from mindframes_shared.contracts.learning import EvaluateModels, TrainModel
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.rating import intervals_to_rate
 
 router = APIRouter(tags=["learning"])
 

@@ -15,13 +15,13 @@ from mindframes_api.schemas.viewings import Headband, Headbands, NewLive, Record
 from mindframes_api.server import Server
 from mindframes_api.spool import let_relay_catch_up
 from mindframes_api.views import shown_recording
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import sync
-from mindframes_shared.jobs.inputs import in_recording_time
-from mindframes_shared.jobs.recordings import HOST_SOURCES, STOP, FindHeadbands, RecordLive
-from mindframes_shared.live import BEGAN
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.timeline import PlaybackEvent
+from mindframes_shared.contracts.recordings import HOST_SOURCES, STOP, FindHeadbands, RecordLive
+from mindframes_shared.contracts.relay import BEGAN
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent
+from mindframes_shared.storage.files import sync
+from mindframes_shared.storage.inputs import in_recording_time
 
 SCAN_WAIT_S = 30
 MAX_LIVE_A_VIEWER = 10  # with a viewer's token

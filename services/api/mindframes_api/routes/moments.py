@@ -16,8 +16,8 @@ from mindframes_api.schemas.common import Page
 from mindframes_api.schemas.reels import Edit, MomentChoice, NewEdit, Preview
 from mindframes_api.server import Server
 from mindframes_api.views import shown_moments
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.timeline import Cue
 
 router = APIRouter(tags=["moments"])
 

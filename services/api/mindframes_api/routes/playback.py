@@ -14,13 +14,13 @@ from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import JobRecord, VideoRecord
 from mindframes_api.schemas.viewings import Clock, LiveEvents, NewPlayback, Playback
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.jobs.recordings import SAMPLES, Annotations
-from mindframes_shared.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
-from mindframes_shared.marks import with_marks
-from mindframes_shared.playback import steady_playback
-from mindframes_shared.playback_log import read_playback_log
-from mindframes_shared.timeline import PlaybackEvent, Span
+from mindframes_shared.contracts.recordings import SAMPLES, Annotations
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
+from mindframes_shared.domain.marks import with_marks
+from mindframes_shared.domain.playback import steady_playback
+from mindframes_shared.domain.timeline import PlaybackEvent, Span
+from mindframes_shared.formats.playback_log import read_playback_log
 
 MAX_LOG_BYTES = 50 * 10**6
 # An event or a packet may be stamped a little before its recording was asked for.

@@ -16,9 +16,9 @@ from mindframes_api.server import Server
 from mindframes_api.sign_in import address
 from mindframes_api.trash import empty_trash
 from mindframes_api.views import shown_reel
-from mindframes_shared.choice import ExportFormat
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.jobs.reels import ExportReel, MakeReel
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.reels import ExportReel, MakeReel
+from mindframes_shared.domain.choice import ExportFormat
 
 KEEP_EXPORT_S = 3600
 MAX_UNFINISHED_REELS = 200

@@ -13,7 +13,7 @@ from mindframes_api.schemas.common import Work
 from mindframes_api.schemas.reels import NewReel, NewResponses, Reel, Report
 from mindframes_api.server import Server
 from mindframes_api.views import shown_reel
-from mindframes_shared.jobs.learning import ClassifyResponses, CompareAudience, StoredViewing
+from mindframes_shared.contracts.learning import ClassifyResponses, CompareAudience, StoredViewing
 
 MAX_AUDIENCE = 500
 

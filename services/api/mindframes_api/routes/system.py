@@ -15,7 +15,7 @@ from prometheus_client.utils import floatToGoString
 from mindframes_api.access import Anyone, Owner
 from mindframes_api.schemas.library import System, Worker
 from mindframes_api.server import TheServer
-from mindframes_shared.work.bus import DURATION_BUCKETS_S, QueueDepth
+from mindframes_shared.bus.client import DURATION_BUCKETS_S, QueueDepth
 
 router = APIRouter(tags=["system"])
 

@@ -20,14 +20,14 @@ from mindframes_api.transcription import transcribe_next
 from mindframes_api.trash import adopting, empty_trash
 from mindframes_api.uploads import UPLOAD_BODY, Upload, receive_upload
 from mindframes_api.youtube import youtube_id
-from mindframes_shared import demo_video
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.jobs.reels import MakePlayable
-from mindframes_shared.limits import MAX_VIDEO_BYTES
-from mindframes_shared.media import probe, thumbnail
-from mindframes_shared.playable import is_playable, media_type
-from mindframes_shared.subtitles import FoundTranscript, find_transcript
-from mindframes_shared.timeline import Cue
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.reels import MakePlayable
+from mindframes_shared.domain.limits import MAX_VIDEO_BYTES
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.media import demo_video
+from mindframes_shared.media.playable import is_playable, media_type
+from mindframes_shared.media.probe import probe, thumbnail
+from mindframes_shared.media.subtitles import FoundTranscript, find_transcript
 
 router = APIRouter(tags=["videos"])
 

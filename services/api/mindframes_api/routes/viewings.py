@@ -22,10 +22,10 @@ from mindframes_api.server import Server
 from mindframes_api.trash import adopting, empty_trash
 from mindframes_api.uploads import UPLOAD_BODY, receive_upload
 from mindframes_api.views import shown_recording
-from mindframes_shared.jobs.exports import ExportRecording, RecordingFormat
-from mindframes_shared.jobs.recordings import UPLOAD, ReadRecording
-from mindframes_shared.limits import MAX_RECORDING_BYTES
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.contracts.exports import ExportRecording, RecordingFormat
+from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.contracts.recordings import UPLOAD, ReadRecording
+from mindframes_shared.domain.limits import MAX_RECORDING_BYTES
 
 DEFAULT_VIEWER = "me"
 KEEP_EXPORT_S = 3600

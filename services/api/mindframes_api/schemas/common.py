@@ -3,7 +3,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from mindframes_shared.limits import MAX_VIDEO_S
+from mindframes_shared.domain.limits import MAX_VIDEO_S
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from mindframes_api.schemas.common import Input, Name, Thing, Work
-from mindframes_shared.limits import MAX_VIDEO_S
+from mindframes_shared.domain.limits import MAX_VIDEO_S
 
 
 class NewViewer(Input):

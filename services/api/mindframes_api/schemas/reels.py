@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from mindframes_api.schemas.common import Id, Input, Name, Thing, VideoTime, Work
-from mindframes_shared.choice import By, Choice, Edges
-from mindframes_shared.timeline import Basis, Evidence, Interval
+from mindframes_shared.domain.choice import By, Choice, Edges
+from mindframes_shared.domain.timeline import Basis, Evidence, Interval
 
 Action = Literal["keep", "drop", "trim", "add"]
 ReelFormat = Literal["mp4", "webm", "mkv", "mov", "m4a", "mp3", "opus", "wav", "flac"]

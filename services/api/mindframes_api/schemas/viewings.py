@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from mindframes_api.schemas.common import Id, Input, Name, Thing, VideoTime, Work
-from mindframes_shared.jobs.recordings import RecordingSummary, SourceKind
-from mindframes_shared.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
-from mindframes_shared.playback import MAX_SPEED, MIN_SPEED
-from mindframes_shared.timeline import INTERVAL_S, Interval, PlaybackEvent, Span
+from mindframes_shared.contracts.recordings import RecordingSummary, SourceKind
+from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
+from mindframes_shared.domain.playback import MAX_SPEED, MIN_SPEED
+from mindframes_shared.domain.timeline import INTERVAL_S, Interval, PlaybackEvent, Span
 
 Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
 RecordingTime = Annotated[float, Field(ge=-MAX_RECORDING_S, le=MAX_RECORDING_S)]

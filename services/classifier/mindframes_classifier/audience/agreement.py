@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mindframes_classifier.viewing import Floats, edges_s
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 N_SHIFTS = 499
 ALPHA_LEVEL = 0.05

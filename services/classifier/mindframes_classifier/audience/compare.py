@@ -11,11 +11,11 @@ from mindframes_classifier.audience.curve import Point, merge_scores
 from mindframes_classifier.audience.tracks import video_tracks
 from mindframes_classifier.scoring import lay_out, score_viewing
 from mindframes_classifier.viewing import covered_s
-from mindframes_shared.errors import InputError
-from mindframes_shared.features import Features
-from mindframes_shared.playback import Playback
-from mindframes_shared.spans import merge, tile
-from mindframes_shared.timeline import INTERVAL_S, Evidence, Interval, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.eeg.features import Features
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.spans import merge, tile
+from mindframes_shared.domain.timeline import INTERVAL_S, Evidence, Interval, PlaybackEvent, Scores, Span
 
 MODEL = "audience"
 

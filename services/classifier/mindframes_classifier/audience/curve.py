@@ -8,7 +8,7 @@ from scipy.special import ndtr, stdtrit
 
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 FALSE_DISCOVERY_RATE = 0.05
 PRIOR_VIEWERS = 2  # indifferent ones, added so that one viewer alone cannot make a highlight

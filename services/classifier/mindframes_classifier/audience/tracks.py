@@ -7,8 +7,8 @@ from scipy.ndimage import uniform_filter1d
 
 from mindframes_classifier.screening import screen
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.features import ALPHA, BETA, THETA, Features
-from mindframes_shared.playback import Playback
+from mindframes_shared.domain.eeg.features import ALPHA, BETA, THETA, Features
+from mindframes_shared.domain.playback import Playback
 
 TRACKS = ("theta", "alpha", "beta", "blinks")
 # Everyone settles in and grows tired at about the same time, whatever the video. Slower change is removed.

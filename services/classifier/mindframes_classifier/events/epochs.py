@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import signal
 
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.recording import ELECTRODES, Marker, Recording, Segment
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Recording, Segment
+from mindframes_shared.domain.errors import InputError, LimitError
 
 PASS_BAND_HZ = (1, 30)
 EPOCH_RATE_HZ = 128  # whatever the headband's, so that a model fits them all

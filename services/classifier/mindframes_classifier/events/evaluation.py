@@ -16,8 +16,8 @@ from mindframes_classifier.events.models import (
     require_enough,
 )
 from mindframes_classifier.learning.metrics import MIN_SPREAD_SHARE, auc, chance_variance, estimate
-from mindframes_shared.errors import InputError
-from mindframes_shared.progress import Progress, ignore
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.progress import Progress, ignore
 
 Unit = Literal["viewer", "session", "recording", "part"]
 

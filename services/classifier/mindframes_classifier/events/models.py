@@ -12,8 +12,8 @@ from mindframes_classifier.events.epochs import EPOCH_TIMES_S, Epochs
 from mindframes_classifier.events.published import Arrays
 from mindframes_classifier.store import damaged, load_model_file, save_model_file
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
+from mindframes_shared.domain.errors import InputError
 
 MIN_PER_CLASS = 10
 _KIND = "responses to events"

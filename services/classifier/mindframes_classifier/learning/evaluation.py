@@ -34,7 +34,7 @@ from mindframes_classifier.learning.validation import (
 from mindframes_classifier.models.model import Model
 from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 CONTROL = "artefacts"
 

@@ -24,9 +24,9 @@ from mindframes_classifier.models.model import Model
 from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_classifier.scoring import score_viewing
 from mindframes_classifier.viewing import Floats, edges_s
-from mindframes_shared.balance import Favours, auto_ranking, words_alone
-from mindframes_shared.jobs.learning import MIN_VIEWINGS
-from mindframes_shared.timeline import Scores
+from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.domain.balance import Favours, auto_ranking, words_alone
+from mindframes_shared.domain.timeline import Scores
 
 _GIVEN = Recipe("given", lambda _: {}, None)  # for rankings that are made elsewhere
 _BALANCES = {

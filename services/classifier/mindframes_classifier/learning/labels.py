@@ -10,13 +10,13 @@ import numpy as np
 from mindframes_classifier.scoring import lay_out
 from mindframes_classifier.screening import Mask
 from mindframes_classifier.viewing import Floats, Viewing, covered_s, edges_s
-from mindframes_shared.balance import WordTrack
-from mindframes_shared.errors import InputError
-from mindframes_shared.features import Features
-from mindframes_shared.limits import MAX_VIDEO_S
-from mindframes_shared.playback import Playback
-from mindframes_shared.spans import MIN_INTERVAL_S, merge, tile
-from mindframes_shared.timeline import INTERVAL_S, Content, Edits, PlaybackEvent, Span
+from mindframes_shared.domain.balance import WordTrack
+from mindframes_shared.domain.eeg.features import Features
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.limits import MAX_VIDEO_S
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.spans import MIN_INTERVAL_S, merge, tile
+from mindframes_shared.domain.timeline import INTERVAL_S, Content, Edits, PlaybackEvent, Span
 
 RATINGS = range(1, 6)
 INTERESTED_PERCENTILE = 80

@@ -14,8 +14,8 @@ from mindframes_classifier.learning.rule import N_SHIFTS, Decision, Standing, ag
 from mindframes_classifier.learning.validation import MAX_FOLDS, Split, Unit, held_out, split_by
 from mindframes_classifier.models.model import Model
 from mindframes_classifier.models.recipes import RECIPES, Recipe
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.domain.errors import InputError
 
 MIN_PER_CLASS = 5
 

@@ -15,7 +15,7 @@ from mindframes_classifier.learning.validation import Split, by_group, chance_va
 from mindframes_classifier.models.model import INDEX, Model
 from mindframes_classifier.models.recipes import RECIPES
 from mindframes_classifier.viewing import Floats
-from mindframes_shared.jobs.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.learning import MIN_VIEWINGS
 
 SIGNIFICANCE = 0.05
 N_SHIFTS = 199

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mindframes_classifier.learning.rule import Decision, Standing
 from mindframes_classifier.learning.validation import Unit
-from mindframes_shared.jobs.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.learning import MIN_VIEWINGS
 
 SIMULATED = "Some of this EEG is simulated, so it says nothing about real accuracy."
 WORTH_USING = "it is worth using"

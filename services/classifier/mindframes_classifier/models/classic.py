@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from mindframes_classifier.viewing import Columns, Floats, Viewing
-from mindframes_shared.features import BANDS_HZ, RATIOS
+from mindframes_shared.domain.eeg.features import BANDS_HZ, RATIOS
 
 SMOOTHING_S = 5
 STATISTICS = ("minimum", "maximum", "skewness", "median")

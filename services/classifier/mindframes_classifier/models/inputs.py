@@ -6,9 +6,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from mindframes_classifier.viewing import Columns, Floats, Viewing, edges_s
-from mindframes_shared.features import BANDS_HZ, GAMMA
-from mindframes_shared.recording import ELECTRODES
-from mindframes_shared.windows import Mask, quantile
+from mindframes_shared.domain.eeg.features import BANDS_HZ, GAMMA
+from mindframes_shared.domain.eeg.recording import ELECTRODES
+from mindframes_shared.domain.eeg.windows import Mask, quantile
 
 MAX_DEVIATIONS = 4
 LOADING = 0.02  # one second of one band has barely more samples than there are electrodes

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from mindframes_content.heads import Head
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 RANK = 8
 N_LAYERS = 8  # training goes back through these only

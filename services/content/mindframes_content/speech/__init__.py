@@ -12,11 +12,11 @@ from mindframes_content.batches import batched
 from mindframes_content.speech.cues import Heard, to_cues
 from mindframes_content.speech.sound import EDGE_S, read_sound
 from mindframes_content.speech.voice import WINDOW_S, Utterance, Window, to_windows, utterances
-from mindframes_shared.cores import cores
-from mindframes_shared.media import probe
-from mindframes_shared.progress import Progress, ignore
-from mindframes_shared.spans import merge, total_s
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.spans import merge, total_s
+from mindframes_shared.domain.timeline import Cue, Span
+from mindframes_shared.media.probe import probe
+from mindframes_shared.runtime.cores import cores
+from mindframes_shared.runtime.progress import Progress, ignore
 
 MAX_BATCH_SIZE = 6
 MAX_THREADS = 8

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
-from mindframes_shared.text import UNSPACED
-from mindframes_shared.timeline import Cue, Word
+from mindframes_shared.domain.timeline import Cue, Word
+from mindframes_shared.formats.text import UNSPACED
 
 HIGHEST_COMPRESSION = 2.4  # Whisper's own sign of a loop
 MOST_REPEATS = 3  # of one cue in a row, unless they are clear

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from mindframes_content.heads import Floats
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import ffmpeg_input, main_audio, open_media
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.probe import ffmpeg_input, main_audio, open_media
 
 RATE_HZ = 16_000
 EDGE_S = 1  # how far an edge of a span moves to find a pause

@@ -9,7 +9,7 @@ import numpy as np
 
 from mindframes_content.heads import Floats
 from mindframes_content.speech.sound import RATE_HZ, Sound
-from mindframes_shared.timeline import Span, Word
+from mindframes_shared.domain.timeline import Span, Word
 
 THRESHOLD = 0.35  # the detector's probability of speech; at its usual 0.5, it misses a word after music
 SHORTEST_PAUSE_MS = 160

@@ -16,7 +16,7 @@ from mindframes_content.heads import Floats
 from mindframes_content.speech.cues import Heard
 from mindframes_content.speech.sound import RATE_HZ
 from mindframes_content.speech.voice import WINDOW_S, Window
-from mindframes_shared.timeline import Word
+from mindframes_shared.domain.timeline import Word
 
 MAX_TOKENS = 224
 SLOT_S = WINDOW_S[1]  # the library takes a batch as clips of one sound, so each window gets a slot in that

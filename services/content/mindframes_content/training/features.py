@@ -13,10 +13,10 @@ from mindframes_content.heads import Floats
 from mindframes_content.pictures import picture_at, pictures_each_second, read_picture, seconds_in
 from mindframes_content.tracks import embed_seconds
 from mindframes_content.training.samples import Sample
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
-from mindframes_shared.progress import Progress, ignore, with_progress
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.probe import probe
+from mindframes_shared.runtime.progress import Progress, ignore, with_progress
 
 
 def sample_features(

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import msgspec
 
 from mindframes_content.tracks import SMOOTH_S
-from mindframes_shared.errors import InputError
-from mindframes_shared.tables import Row, read_table
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.formats.tables import Row, read_table
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
 CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".ogv", ".ts"}

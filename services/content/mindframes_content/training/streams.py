@@ -14,7 +14,7 @@ from mindframes_content.captions.captioner import Stream, load_captioner
 from mindframes_content.captions.writing import trained_streams
 from mindframes_content.training.features import sample_picture
 from mindframes_content.training.samples import Sample
-from mindframes_shared.progress import Progress, ignore, share_of, with_progress
+from mindframes_shared.runtime.progress import Progress, ignore, share_of, with_progress
 
 LEARNING_RATE = 2e-3
 BATCH_SIZE = 8

@@ -14,8 +14,8 @@ from mindframes_content.tracks import AFFECT_HEADS, AffectModel
 from mindframes_content.training import fitting
 from mindframes_content.training.features import sample_features, sample_picture
 from mindframes_content.training.samples import Sample
-from mindframes_shared.errors import InputError
-from mindframes_shared.progress import Progress, share_of, with_progress
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.progress import Progress, share_of, with_progress
 
 AFFECT = ("valence", "arousal")
 MIN_GROUPS = 10

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPo
 from threading import Event
 from typing import ParamSpec, Self
 
-from mindframes_shared.progress import Progress
+from mindframes_shared.runtime.progress import Progress
 
 POLL_S = 0.2
 _Arguments = ParamSpec("_Arguments")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
 
 SLIVER_S = 0.3  # edges move by less than this in cutting
 

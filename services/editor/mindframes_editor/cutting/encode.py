@@ -9,8 +9,8 @@ from av.video.frame import PictureType
 
 from mindframes_editor.cutting.picture import Picture
 from mindframes_editor.cutting.stretches import Frames
-from mindframes_shared.media import file_url
-from mindframes_shared.progress import Progress
+from mindframes_shared.media.probe import file_url
+from mindframes_shared.runtime.progress import Progress
 
 # On frames that were compressed before, "superfast" with these is as faithful as "medium" in a fifth of
 # the time, for 10 to 30% more bytes: the source has lost the grain that psy and AQ spend their bits on.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import and_
 
-from mindframes_shared.packets import Packet
+from mindframes_shared.media.packets import Packet
 
 SLICE, IDR, SEI, SPS, PPS = 1, 5, 6, 7, 8
 START_CODE = b"\0\0\1"

@@ -14,10 +14,10 @@ from mindframes_editor.cutting.containers import Container
 from mindframes_editor.cutting.plan import Plan
 from mindframes_editor.cutting.text import Subtitles, set_chapters, set_title, subtitle_packets
 from mindframes_editor.cutting.video_track import video_packets
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import file_url
-from mindframes_shared.progress import Progress, ignore
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.media.probe import file_url
+from mindframes_shared.runtime.progress import Progress, ignore
+from mindframes_shared.storage.files import atomic_path
 
 _MP4_OPTIONS = {"movflags": "+faststart", "movie_timescale": "90000"}  # the index first, for streaming
 _OPTIONS = {"wav": {"rf64": "auto"}, "mp3": {"id3v2_version": "3"}}

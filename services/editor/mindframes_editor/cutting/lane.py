@@ -14,7 +14,7 @@ from av.container import OutputContainer
 
 from mindframes_editor.cutting import mp3
 from mindframes_editor.cutting.containers import Container
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 AAC_PACKET = 1024  # samples
 FADE_S = 0.005

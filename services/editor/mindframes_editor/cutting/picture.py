@@ -13,11 +13,11 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type as SideData
 
 from mindframes_editor.cutting import h264
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import format_name, fraction, frame_rate, origin_s
-from mindframes_shared.packets import Packet, packets_from
-from mindframes_shared.progress import Progress
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.packets import Packet, packets_from
+from mindframes_shared.media.probe import format_name, fraction, frame_rate, origin_s
+from mindframes_shared.runtime.progress import Progress
 
 MAX_REORDER = 16  # frames; the most that H.264 and HEVC allow
 PQ, HLG = 16, 18  # transfer characteristics, ITU-T H.273

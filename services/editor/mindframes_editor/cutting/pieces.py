@@ -8,9 +8,9 @@ from pathlib import Path
 from mindframes_editor.cutting.encode import encode_frames, x264_options
 from mindframes_editor.cutting.picture import Picture
 from mindframes_editor.cutting.stretches import Piece
-from mindframes_shared.files import atomic_path
-from mindframes_shared.media import main_video, open_media
-from mindframes_shared.progress import Progress
+from mindframes_shared.media.probe import main_video, open_media
+from mindframes_shared.runtime.progress import Progress
+from mindframes_shared.storage.files import atomic_path
 
 _EDGE_CRF = 14.5  # an edge is short and sits beside untouched frames, so it stays close to the source
 _X264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "Main": "main"}

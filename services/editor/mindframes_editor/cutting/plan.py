@@ -9,13 +9,13 @@ from mindframes_editor.cutting.lane import Lane, plan_lane
 from mindframes_editor.cutting.picture import Picture
 from mindframes_editor.cutting.rules import can_copy, container_caveats, ways_to_cut
 from mindframes_editor.cutting.stretches import Piece, Stretch, plan_stretch
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.limits import MAX_MOMENTS, MAX_VIDEO_S
-from mindframes_shared.media import Media, describe, main_audio, main_video, open_media
-from mindframes_shared.progress import Progress, ignore, part
-from mindframes_shared.spans import total_s
-from mindframes_shared.timeline import Span
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_MOMENTS, MAX_VIDEO_S
+from mindframes_shared.domain.spans import total_s
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.probe import Media, describe, main_audio, main_video, open_media
+from mindframes_shared.runtime.progress import Progress, ignore, part
 
 
 @dataclass(frozen=True)

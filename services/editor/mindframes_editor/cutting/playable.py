@@ -5,9 +5,9 @@ from pathlib import Path
 from mindframes_editor.cutting.containers import FOR_BROWSERS
 from mindframes_editor.cutting.plan import plan_reel
 from mindframes_editor.cutting.reel import render_reel
-from mindframes_shared.limits import MAX_VIDEO_S
-from mindframes_shared.progress import Progress, ignore, part
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.limits import MAX_VIDEO_S
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.runtime.progress import Progress, ignore, part
 
 
 def make_playable(source: Path, output: Path, progress: Progress = ignore) -> None:

@@ -12,10 +12,10 @@ from mindframes_editor.cutting.pieces import render_pieces
 from mindframes_editor.cutting.plan import Plan, plan_reel
 from mindframes_editor.cutting.source_text import own_chapters, own_subtitles
 from mindframes_editor.cutting.text import Subtitles
-from mindframes_shared.cores import cores
-from mindframes_shared.files import PARTIAL_PREFIX, blamed_on
-from mindframes_shared.progress import Progress, ignore, part
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
+from mindframes_shared.runtime.cores import cores
+from mindframes_shared.runtime.progress import Progress, ignore, part
+from mindframes_shared.storage.files import PARTIAL_PREFIX, blamed_on
 
 MAX_WORKERS = 8  # each holds an encoder's frames in memory; further cores become threads within them
 

@@ -10,7 +10,7 @@ from mindframes_editor.cutting.containers import Container, container_for
 from mindframes_editor.cutting.h264 import Header
 from mindframes_editor.cutting.picture import UPRIGHT, Picture
 from mindframes_editor.cutting.stretches import Encoding, Rules
-from mindframes_shared.media import fraction
+from mindframes_shared.media.probe import fraction
 
 PIECE_S = 10.0
 SOFT_S = 0.25

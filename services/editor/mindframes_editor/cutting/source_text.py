@@ -9,12 +9,12 @@ from av.subtitles.stream import SubtitleStream
 
 from mindframes_editor.cutting.containers import Container
 from mindframes_editor.cutting.text import Subtitles
-from mindframes_shared.media import open_media, origin_s, probe, tag
-from mindframes_shared.packets import Packet, demux
-from mindframes_shared.subtitles import find_transcript, is_transcript_name
-from mindframes_shared.subtitles.markup import read_markup
-from mindframes_shared.subtitles.tracks import DIALECTS, block_of
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.media.packets import Packet, demux
+from mindframes_shared.media.probe import open_media, origin_s, probe, tag
+from mindframes_shared.media.subtitles import find_transcript, is_transcript_name
+from mindframes_shared.media.subtitles.markup import read_markup
+from mindframes_shared.media.subtitles.tracks import DIALECTS, block_of
 
 _KEPT_FLAGS = Disposition.default | Disposition.forced | Disposition.hearing_impaired
 

@@ -16,10 +16,10 @@ from mindframes_editor.cutting.crew import Crew
 from mindframes_editor.cutting.lane import FADE_S, LANE_ORIGIN, Clip, Lane, add_track, set_up
 from mindframes_editor.cutting.picture import repacked
 from mindframes_editor.cutting.sound import BLOCK, Samples, Sound
-from mindframes_shared.files import PARTIAL_PREFIX, atomic_path
-from mindframes_shared.media import file_url, open_media
-from mindframes_shared.packets import Packet
-from mindframes_shared.progress import Progress, ignore
+from mindframes_shared.media.packets import Packet
+from mindframes_shared.media.probe import file_url, open_media
+from mindframes_shared.runtime.progress import Progress, ignore
+from mindframes_shared.storage.files import PARTIAL_PREFIX, atomic_path
 
 MIN_SHARE_S = 5
 

@@ -12,8 +12,8 @@ from av.container import OutputContainer
 from av.stream import Disposition
 
 from mindframes_editor.cutting.cues import SLIVER_S, retime, with_name
-from mindframes_shared.packets import Packet
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
+from mindframes_shared.media.packets import Packet
 
 MILLISECOND = Fraction(1, 1000)
 MAX_CHARACTERS = 2000

@@ -18,10 +18,10 @@ from mindframes_editor.cutting.encode import encode_frames, x264_options
 from mindframes_editor.cutting.look import look_of, restyle
 from mindframes_editor.cutting.picture import Picture
 from mindframes_editor.cutting.stretches import Piece
-from mindframes_shared.errors import InputError
-from mindframes_shared.files import PARTIAL_PREFIX
-from mindframes_shared.media import ffmpeg_input, file_url
-from mindframes_shared.progress import Progress
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.media.probe import ffmpeg_input, file_url
+from mindframes_shared.runtime.progress import Progress
+from mindframes_shared.storage.files import PARTIAL_PREFIX
 
 KEYFRAME_S = 5
 # The codecs whose packets go to ffmpeg as they are. NUT cannot name all the others, such as ProRes.

@@ -15,8 +15,8 @@ from mindframes_editor.cutting.picture import UPRIGHT, Picture, repacked
 from mindframes_editor.cutting.pieces import piece_path
 from mindframes_editor.cutting.plan import Plan
 from mindframes_editor.cutting.stretches import Copy, Piece, Stretch
-from mindframes_shared.media import file_url, fraction, main_video, open_media
-from mindframes_shared.packets import Packet
+from mindframes_shared.media.packets import Packet
+from mindframes_shared.media.probe import file_url, fraction, main_video, open_media
 
 # Opening a file normally decodes its first frames, to learn what a piece's header already says.
 _HEADER_ONLY = {"codec_whitelist": "none", "probesize": "32", "analyzeduration": "1"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from mindframes_editor.exports.highlights import Files, Highlights, View
-from mindframes_shared.choice import ExportFormat
+from mindframes_shared.domain.choice import ExportFormat
 
 
 @dataclass(frozen=True)

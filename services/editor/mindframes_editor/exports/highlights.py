@@ -10,10 +10,10 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from mindframes_editor.report import caveats, summarize
 from mindframes_editor.selection.select import keyframes_s
 from mindframes_editor.wording import gist, grounds, one_line, words_of
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import thumbnails
-from mindframes_shared.timeline import Cue, Moment, Scores
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Cue, Moment, Scores
+from mindframes_shared.domain.times import format_time
+from mindframes_shared.media.probe import thumbnails
 
 Files = dict[str, bytes]  # by name, relative to the folder they go in; the first is the one to open
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import yaml
 
 from mindframes_editor.exports.highlights import Card, Files, View
-from mindframes_shared.spans import total_s
+from mindframes_shared.domain.spans import total_s
 
 # CommonMark's markup, and Obsidian's: #tags, [[links]], ==marks==, $maths$, %%comments%%, ^ids, key:: fields.
 _MARKUP = re.compile(r"[\\`*_\[\]#|~=$%^]|:(?=[:/])|^[-+]")

@@ -5,7 +5,7 @@ from base64 import b64encode
 import jinja2
 
 from mindframes_editor.exports.highlights import Files, View
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.times import format_time
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "."),

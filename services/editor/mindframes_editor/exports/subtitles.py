@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from mindframes_editor.cutting.cues import retime, with_name
 from mindframes_editor.exports.highlights import Files, View
 from mindframes_editor.wording import one_line
-from mindframes_shared.subtitles.markup import escape
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.media.subtitles.markup import escape
 
 
 def webvtt(view: View, name: str) -> Files:

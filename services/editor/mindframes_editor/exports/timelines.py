@@ -12,10 +12,10 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from mindframes_editor.exports.highlights import Files, Highlights, View
 from mindframes_editor.wording import one_line
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Span
-from mindframes_shared.times import Timecode
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.domain.times import Timecode
+from mindframes_shared.media.probe import probe
 
 DEFAULT_FPS = Fraction(30)  # for sound alone, or a linked video
 TIMECODE_FPS = (*map(Fraction, (24, 25, 30, 48, 50, 60)), *(Fraction(n * 1000, 1001) for n in (24, 30, 60)))

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from mindframes_editor.exports.highlights import Files, View
 from mindframes_editor.wording import shorten
-from mindframes_shared.errors import InputError
-from mindframes_shared.spans import clip, overlapping, total_s
-from mindframes_shared.timeline import Span
-from mindframes_shared.times import format_time, whole_seconds
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import clip, overlapping, total_s
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.domain.times import format_time, whole_seconds
 
 MIN_CHAPTERS = 3
 MIN_CHAPTER_S = 10

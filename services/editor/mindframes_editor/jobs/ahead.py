@@ -6,9 +6,9 @@ from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.cutting.plan import plan_reel
 from mindframes_editor.cutting.stretches import Piece
 from mindframes_editor.jobs import cache
-from mindframes_shared.jobs.reels import CutAhead, Described
-from mindframes_shared.progress import part
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.reels import CutAhead, Described
+from mindframes_shared.runtime.progress import part
 
 # No piece is begun after this long. By then the moments have changed, and other viewers want their turn.
 TURN_S = 10

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from mindframes_editor.cutting.pieces import piece_path, render_pieces
 from mindframes_editor.cutting.stretches import Piece
-from mindframes_shared.files import sync
-from mindframes_shared.jobs.reels import PIECES
-from mindframes_shared.progress import Progress, part
-from mindframes_shared.storage import Storage
+from mindframes_shared.contracts.reels import PIECES
+from mindframes_shared.runtime.progress import Progress, part
+from mindframes_shared.storage.files import sync
+from mindframes_shared.storage.store import Storage
 
 # A piece used this lately may be about to be joined. Evicting it would only have it encoded again.
 IN_USE_S = 600

@@ -9,14 +9,14 @@ from mindframes_editor.exports.highlights import Highlights
 from mindframes_editor.report import caveats
 from mindframes_editor.selection.select import select_moments
 from mindframes_editor.wording import words_of
-from mindframes_shared.files import atomic_path
-from mindframes_shared.jobs.content import Captions
-from mindframes_shared.jobs.exports import OUTPUT, Exported
-from mindframes_shared.jobs.inputs import load_content
-from mindframes_shared.jobs.reels import ChooseMoments, Described, ExportReel, RankWords
-from mindframes_shared.media import probe
-from mindframes_shared.timeline import Scores
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.content import Captions
+from mindframes_shared.contracts.exports import OUTPUT, Exported
+from mindframes_shared.contracts.reels import ChooseMoments, Described, ExportReel, RankWords
+from mindframes_shared.domain.timeline import Scores
+from mindframes_shared.media.probe import probe
+from mindframes_shared.storage.files import atomic_path
+from mindframes_shared.storage.inputs import load_content
 
 MAX_STEM_CHARACTERS = 60
 _NO_WORDS = "There are no words to go by; add subtitles to the video, or have it transcribed."

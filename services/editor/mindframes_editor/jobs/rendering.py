@@ -14,11 +14,11 @@ from mindframes_editor.cutting.text import Subtitles
 from mindframes_editor.jobs import cache
 from mindframes_editor.selection.select import as_cut
 from mindframes_editor.wording import chapters_of
-from mindframes_shared.files import sync
-from mindframes_shared.jobs.exports import OUTPUT
-from mindframes_shared.jobs.reels import Described, MakePlayable, MakeReel, RenderPart
-from mindframes_shared.progress import Progress, part
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_shared.contracts.reels import Described, MakePlayable, MakeReel, RenderPart
+from mindframes_shared.runtime.progress import Progress, part
+from mindframes_shared.storage.files import sync
 
 PLAN, LANE = "plan", "lane.nut"  # in a reel's folder, until it is joined
 # Small pieces travel together, since each part opens the source afresh.

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mindframes_shared.spans import END, START
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.spans import END, START
+from mindframes_shared.domain.timeline import Span
 
 # A reaction trails its cause, so a moment starts early.
 LEAD_IN_S = 3.0

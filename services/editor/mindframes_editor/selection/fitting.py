@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mindframes_shared.spans import clip, total_s
-from mindframes_shared.timeline import Interval, Span
+from mindframes_shared.domain.spans import clip, total_s
+from mindframes_shared.domain.timeline import Interval, Span
 
 MIN_CORE_S = 5.0  # of an interval that is trimmed to fit
 FIT_TOLERANCE = 0.02

@@ -10,10 +10,10 @@ from mindframes_editor.selection.thoughts import Judge
 from mindframes_editor.selection.weighing import Verdict, Weighing, by_intervals, deciding
 from mindframes_editor.selection.words import track_of
 from mindframes_editor.selection.words.passages import ASIDE, BEST, WORDLESS, Passage, Talk
-from mindframes_shared.balance import Favours, to_score, words_alone
-from mindframes_shared.choice import Choice
-from mindframes_shared.spans import clip, overlapping, total_s
-from mindframes_shared.timeline import Content, Interval, Scores, Span
+from mindframes_shared.domain.balance import Favours, to_score, words_alone
+from mindframes_shared.domain.choice import Choice
+from mindframes_shared.domain.spans import clip, overlapping, total_s
+from mindframes_shared.domain.timeline import Content, Interval, Scores, Span
 
 MIN_SPOKEN_SHARE = 0.25  # of an interval, for it to go by its words
 

@@ -10,11 +10,11 @@ from statistics import median
 from mindframes_editor.selection.edges import MAX_LEAD_IN_S, CutPoints, EdgeRule
 from mindframes_editor.selection.fitting import MIN_CORE_S, Bounded, Core, Layout, fit
 from mindframes_editor.selection.weighing import deciding
-from mindframes_shared.choice import Length
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.limits import MAX_MOMENTS
-from mindframes_shared.spans import START, clip, merge, overlapping, subtract, total_s
-from mindframes_shared.timeline import Edits, Interval, Moment, Scores, Span
+from mindframes_shared.domain.choice import Length
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.domain.limits import MAX_MOMENTS
+from mindframes_shared.domain.spans import START, clip, merge, overlapping, subtract, total_s
+from mindframes_shared.domain.timeline import Edits, Interval, Moment, Scores, Span
 
 # People press "mark" after the thing that they want.
 MARK_BEFORE_S = 10.0

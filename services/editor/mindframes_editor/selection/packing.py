@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 AIM = 0.04  # of the length; no weaker stretch is looked for once the reel is this near
 TOLERANCE = 0.08

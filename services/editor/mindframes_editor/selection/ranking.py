@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from mindframes_shared.choice import By, Choice
-from mindframes_shared.errors import InputError
-from mindframes_shared.spans import merge, overlapping, tile
-from mindframes_shared.timeline import Content, Evidence, Interval, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.choice import By, Choice
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import merge, overlapping, tile
+from mindframes_shared.domain.timeline import Content, Evidence, Interval, PlaybackEvent, Scores, Span
 
 INTERESTED_FROM = 0.8  # the top fifth, as for the recording's scores
 EEG_WEIGHT = 0.5  # in a blend; the tracks share the rest
@@ -54,7 +54,7 @@ def unrecorded(duration_s: float, interval_s: float, events: Sequence[PlaybackEv
     whole = Span(0.0, duration_s)
     watched, marks_s = [whole], tuple[float, ...]()
     if events:
-        from mindframes_shared.playback import Playback
+        from mindframes_shared.domain.playback import Playback
 
         playback = Playback.of(events)
         watched, marks_s = (

@@ -13,12 +13,21 @@ from mindframes_editor.selection.moments import choose_moments
 from mindframes_editor.selection.ranking import rank_by, unrecorded
 from mindframes_editor.selection.slides import slide_changes_s
 from mindframes_editor.wording import chapters_of
-from mindframes_shared.balance import Favours
-from mindframes_shared.choice import Choice, Length, Selection, parse_length
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import probe
-from mindframes_shared.spans import clip
-from mindframes_shared.timeline import INTERVAL_S, Content, Cue, Edits, Moment, PlaybackEvent, Scores, Span
+from mindframes_shared.domain.balance import Favours
+from mindframes_shared.domain.choice import Choice, Length, Selection, parse_length
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import clip
+from mindframes_shared.domain.timeline import (
+    INTERVAL_S,
+    Content,
+    Cue,
+    Edits,
+    Moment,
+    PlaybackEvent,
+    Scores,
+    Span,
+)
+from mindframes_shared.media.probe import probe
 
 if TYPE_CHECKING:
     from mindframes_editor.selection.words.passages import Talk

@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from mindframes_shared.media import format_name, main_video, open_media, origin_s
-from mindframes_shared.packets import demux
+from mindframes_shared.media.packets import demux
+from mindframes_shared.media.probe import format_name, main_video, open_media, origin_s
 
 MAX_STILL_SHARE = 0.03  # of a keyframe's size: what the usual frame takes where nothing moves
 MIN_CHANGE_SHARE = 0.3  # and what one takes that redraws the picture

@@ -7,11 +7,11 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.cores import cores
-from mindframes_shared.errors import InputError
-from mindframes_shared.media import ffmpeg_input, main_audio, open_media
-from mindframes_shared.spans import START
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.spans import START
+from mindframes_shared.domain.timeline import Span
+from mindframes_shared.media.probe import ffmpeg_input, main_audio, open_media
+from mindframes_shared.runtime.cores import cores
 
 RATE_HZ = 8000
 LEVELS_HZ = 50

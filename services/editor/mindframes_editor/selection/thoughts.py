@@ -19,10 +19,10 @@ from mindframes_editor.selection.packing import Packing
 from mindframes_editor.selection.weighing import Verdict
 from mindframes_editor.selection.words.passages import BROKEN, REPEAT, Passage, Talk, repeats
 from mindframes_editor.selection.words.segmenting import MAX_SILENCE_S
-from mindframes_shared.balance import to_score
-from mindframes_shared.choice import Length
-from mindframes_shared.spans import START, clip, merge, overlapping, subtract, total_s
-from mindframes_shared.timeline import Edits, Interval, Moment, Scores, Span
+from mindframes_shared.domain.balance import to_score
+from mindframes_shared.domain.choice import Length
+from mindframes_shared.domain.spans import START, clip, merge, overlapping, subtract, total_s
+from mindframes_shared.domain.timeline import Edits, Interval, Moment, Scores, Span
 
 # People press "mark" a little after the thing that they want, so the passage before may be the one.
 REACTION_S = 3.0

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mindframes_shared.balance import Balance, Favours, pooled, to_deviations
-from mindframes_shared.spans import clip, overlapping, total_s
-from mindframes_shared.timeline import Basis, Evidence, Interval, Scores, Span
+from mindframes_shared.domain.balance import Balance, Favours, pooled, to_deviations
+from mindframes_shared.domain.spans import clip, overlapping, total_s
+from mindframes_shared.domain.timeline import Basis, Evidence, Interval, Scores, Span
 
 # A source has helped to decide if it adds this share of all that speaks for the stretch.
 DECIDING_SHARE = 0.3

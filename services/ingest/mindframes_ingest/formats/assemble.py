@@ -11,7 +11,7 @@ from mindframes_ingest.formats.doubts import doubt_order, doubt_rate, sort_out_m
 from mindframes_ingest.formats.rates import check_rate, nominal_rate_hz
 from mindframes_ingest.formats.scale import doubt_units, find_scale
 from mindframes_ingest.formats.stored import NO_SAMPLES, FormatError, Stored, check_duration
-from mindframes_shared.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment
+from mindframes_shared.domain.eeg.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment
 
 MIN_SAMPLES = 200
 _IMPOSSIBLE_UV = 1e7

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from mindframes_ingest.formats.brainvision import MOMENT_LABEL, SIMULATED, brainvision_files
 from mindframes_ingest.formats.stored import GAP_LABEL
-from mindframes_shared.errors import InputError
-from mindframes_shared.playback import Playback
-from mindframes_shared.playback_log import BIDS_PREFIX
-from mindframes_shared.recording import ELECTRODES, Recording
-from mindframes_shared.shown import when_shown
-from mindframes_shared.tables import inert_cell
-from mindframes_shared.timeline import Moment, PlaybackEvent
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Recording
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.domain.playback import Playback
+from mindframes_shared.domain.screen_time import when_shown
+from mindframes_shared.domain.timeline import Moment, PlaybackEvent
+from mindframes_shared.formats.playback_log import BIDS_PREFIX
+from mindframes_shared.formats.tables import inert_cell
 
 BIDS_VERSION = "1.9.0"
 PARTICIPANTS = "participants.tsv"

@@ -22,9 +22,9 @@ from mindframes_ingest.formats.stored import (
     microvolts_per,
     require_electrodes,
 )
-from mindframes_shared.playback_log import BIDS_PREFIX
-from mindframes_shared.recording import Marker
-from mindframes_shared.tables import decode, inert_cell
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.formats.playback_log import BIDS_PREFIX
+from mindframes_shared.formats.tables import decode, inert_cell
 
 Beside = Callable[[str], bytes | None]  # the content of a file in the header's folder, if it is there
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
 
 _NUMBERS = {name.lower(): number for number, name in enumerate(ELECTRODES)} | {"fp1": 1, "fp2": 2}
 _ELECTRODE = "(?P<id>tp9|af7|af8|tp10|fp1|fp2)"

@@ -19,8 +19,8 @@ from mindframes_ingest.formats.rates import (
     rough_rate_hz,
 )
 from mindframes_ingest.formats.stored import FormatError, check_gaps
-from mindframes_shared.limits import MAX_RECORDING_S
-from mindframes_shared.recording import MAX_HOLE_S
+from mindframes_shared.domain.eeg.recording import MAX_HOLE_S
+from mindframes_shared.domain.limits import MAX_RECORDING_S
 
 Times = NDArray[np.float64]
 

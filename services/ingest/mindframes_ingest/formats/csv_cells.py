@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from mindframes_ingest.formats.stored import FormatError
-from mindframes_shared.tables import Layout, column_name
+from mindframes_shared.formats.tables import Layout, column_name
 
 Kind = Literal["value", "number", "iso", "text"]
 # Numbers are floats with NaN for a blank, ISO times are seconds, and text indexes `Cells.words`.

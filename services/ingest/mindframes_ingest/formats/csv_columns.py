@@ -24,7 +24,7 @@ from mindframes_ingest.formats.stored import (
     microvolts_per,
     require_electrodes,
 )
-from mindframes_shared.tables import SEPARATORS, Layout, find_layout
+from mindframes_shared.formats.tables import SEPARATORS, Layout, find_layout
 
 HEAD_BYTES = 1 << 17
 _ROWS_SEEN = 50

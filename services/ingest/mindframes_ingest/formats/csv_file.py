@@ -16,9 +16,9 @@ from mindframes_ingest.formats.joins import join, put_in_order, unlike
 from mindframes_ingest.formats.parts import Parts
 from mindframes_ingest.formats.stamps import real_times_s, stamp_by_packet
 from mindframes_ingest.formats.stored import NO_SAMPLES, FormatError, Stored, TooLargeError, check_samples
-from mindframes_shared.cores import cores
-from mindframes_shared.recording import Marker, Motion
-from mindframes_shared.tables import decode
+from mindframes_shared.domain.eeg.recording import Marker, Motion
+from mindframes_shared.formats.tables import decode
+from mindframes_shared.runtime.cores import cores
 
 PIECE_BYTES = 1 << 21
 MAX_HEADERS = 50

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mindframes_ingest.formats.csv_cells import NUMBER, BadCellError, Cells, Kind, parse_cells
 from mindframes_ingest.formats.stored import FormatError
-from mindframes_shared.tables import SEPARATORS, Layout
+from mindframes_shared.formats.tables import SEPARATORS, Layout
 
 HEADER_NAMES = frozenset({"packettype", "packet_type", "osc_address"})
 # Where `message_cells` puts what it finds, as if the table had a column for each. The electrodes follow.

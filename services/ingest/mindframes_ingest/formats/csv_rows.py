@@ -14,7 +14,7 @@ from mindframes_ingest.formats.csv_columns import Columns, is_header
 from mindframes_ingest.formats.csv_messages import message_cells
 from mindframes_ingest.formats.stamps import clock_times_s
 from mindframes_ingest.formats.stored import FormatError, marker_label
-from mindframes_shared.tables import Layout, decode, find_layout
+from mindframes_shared.formats.tables import Layout, decode, find_layout
 
 _HEADER_WORD = re.compile(r"tp9|af7|af8|fp1|(?:eeg|ch|electrode)[a-z _.-]*\d|packet|osc_", re.IGNORECASE)
 # What a file without a last line break leaves before the header of the next.

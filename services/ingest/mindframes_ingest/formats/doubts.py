@@ -6,8 +6,8 @@ from mindframes_ingest.formats.clock import Run
 from mindframes_ingest.formats.rates import MUSE_RATES_HZ
 from mindframes_ingest.formats.scale import MAKER_2014, Conversion
 from mindframes_ingest.formats.stored import FormatError
-from mindframes_shared.recording import Marker
-from mindframes_shared.times import format_time
+from mindframes_shared.domain.eeg.recording import Marker
+from mindframes_shared.domain.times import format_time
 
 # A recorder may run for a while before the headband connects, and after it has stopped.
 MAX_MARKER_DISTANCE_S = 600

@@ -14,7 +14,7 @@ from mindframes_ingest.formats.stored import (
     microvolts_per,
     require_electrodes,
 )
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
 
 
 def read(path: Path) -> Stored:

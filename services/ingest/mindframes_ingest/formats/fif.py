@@ -12,7 +12,7 @@ from mindframes_ingest.formats.stored import (
     damage_refused,
     require_electrodes,
 )
-from mindframes_shared.recording import Marker
+from mindframes_shared.domain.eeg.recording import Marker
 
 
 def read(path: Path) -> Stored:

@@ -10,8 +10,8 @@ from mindframes_ingest.formats.clock import SET_BACK_S
 from mindframes_ingest.formats.rates import PACKET_SAMPLES
 from mindframes_ingest.formats.scale import find_scale
 from mindframes_ingest.formats.stored import FormatError, Stored, check_gaps
-from mindframes_shared.limits import MAX_RECORDING_S
-from mindframes_shared.recording import Marker, Motion
+from mindframes_shared.domain.eeg.recording import Marker, Motion
+from mindframes_shared.domain.limits import MAX_RECORDING_S
 
 REORDERED = "The file joins recordings in the wrong order; they were put in order by their clocks."
 _MAX_OVERLAP_S = 1.0  # as much as stamps of whole seconds can be out

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mindframes_shared.files import atomic_path
-from mindframes_shared.recording import ELECTRODES, Marker, Recording, Segment
-from mindframes_shared.tables import inert_cell
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Recording, Segment
+from mindframes_shared.formats.tables import inert_cell
+from mindframes_shared.storage.files import atomic_path
 
 _ROWS_AT_ONCE = 1 << 16
 

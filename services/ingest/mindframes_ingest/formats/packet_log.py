@@ -15,7 +15,7 @@ from mindframes_ingest.live.finish import build_recording
 from mindframes_ingest.live.journal import encode_record
 from mindframes_ingest.live.packets import Packet
 from mindframes_ingest.live.readings import Eeg, Reading, Stream
-from mindframes_shared.recording import Motion, Recording
+from mindframes_shared.domain.eeg.recording import Motion, Recording
 
 _MAX_LINE = 4096  # a packet takes about 550 characters
 _BETWEEN = r'"?\s*[\t,;|]\s*"?'

@@ -19,10 +19,10 @@ from mindframes_ingest.formats.assemble import assemble
 from mindframes_ingest.formats.csv_columns import HEAD_BYTES, find_columns
 from mindframes_ingest.formats.parts import Parts
 from mindframes_ingest.formats.stored import KINDS_READ, FormatError, Stored, TooLargeError
-from mindframes_shared.errors import InputError, LimitError
-from mindframes_shared.recording import Recording
-from mindframes_shared.recording_names import part_in_name, split_part
-from mindframes_shared.tables import decode
+from mindframes_shared.domain.eeg.recording import Recording
+from mindframes_shared.domain.errors import InputError, LimitError
+from mindframes_shared.formats.recording_names import part_in_name, split_part
+from mindframes_shared.formats.tables import decode
 
 # A module is imported only for its own kind of file.
 _SIGNATURES = {

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_ingest.formats.channels import find_electrodes, unit_uv
-from mindframes_shared.limits import MAX_RECORDING_S
-from mindframes_shared.recording import ELECTRODES, Marker, Motion
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Motion
+from mindframes_shared.domain.limits import MAX_RECORDING_S
 
 MAX_SAMPLES = MAX_RECORDING_S * 258
 MAX_GAPS = 20_000

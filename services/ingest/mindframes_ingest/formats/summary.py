@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mindframes_shared.recording import MAX_HOLE_S, Marker, Recording
+from mindframes_shared.domain.eeg.recording import MAX_HOLE_S, Marker, Recording
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from mindframes_ingest.formats.stored import (
     require_electrodes,
 )
 from mindframes_ingest.formats.xdf_clocks import Stream, Times, on_eeg_clock, share_inside
-from mindframes_shared.recording import ELECTRODES, Marker, Motion
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Motion
 
 _IDENTITY = ("source_id", "name")
 

@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 from mindframes_ingest.formats.bids import Entities, bids_files
 from mindframes_ingest.formats.muselsl import write_muselsl
-from mindframes_shared.files import PARTIAL_PREFIX, atomic_path
-from mindframes_shared.jobs.exports import OUTPUT, Exported, ExportRecording, ExportViewer
-from mindframes_shared.jobs.inputs import in_recording_time, load_recording
-from mindframes_shared.jobs.recordings import RecordingSummary
-from mindframes_shared.jobs.reels import Described
-from mindframes_shared.storage import Storage
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.exports import OUTPUT, Exported, ExportRecording, ExportViewer
+from mindframes_shared.contracts.recordings import RecordingSummary
+from mindframes_shared.contracts.reels import Described
+from mindframes_shared.storage.files import PARTIAL_PREFIX, atomic_path
+from mindframes_shared.storage.inputs import in_recording_time, load_recording
+from mindframes_shared.storage.store import Storage
 
 ZIP = "application/zip"
 

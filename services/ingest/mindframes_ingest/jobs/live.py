@@ -13,9 +13,15 @@ from mindframes_ingest.jobs.sources import CHOSEN
 from mindframes_ingest.jobs.store import store_recording
 from mindframes_ingest.live.finish import build_recording
 from mindframes_ingest.live.scanning import list_headbands
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.recordings import LIVE_FEATURES, SPOOL_PREFIX, STOP, FindHeadbands, RecordLive
-from mindframes_shared.work.lanes import Context, in_thread
+from mindframes_shared.bus.subscriptions import Context, in_thread
+from mindframes_shared.contracts.recordings import (
+    LIVE_FEATURES,
+    SPOOL_PREFIX,
+    STOP,
+    FindHeadbands,
+    RecordLive,
+)
+from mindframes_shared.domain.errors import InputError
 
 JOURNAL = "journal"
 SCAN_S = 4.0

@@ -14,11 +14,11 @@ from redis.exceptions import RedisError
 from mindframes_ingest.jobs.sources import readings_of
 from mindframes_ingest.live.assembler import Assembler
 from mindframes_ingest.live.readings import Link
-from mindframes_shared.errors import InputError
-from mindframes_shared.jobs.recordings import HOST_SOURCES, LIVE_ORIGIN, STOP, LiveSamples, RecordLive
-from mindframes_shared.recording import Block
-from mindframes_shared.work.lanes import Context
-from mindframes_shared.work.messages import Notice
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.contracts.recordings import HOST_SOURCES, LIVE_ORIGIN, STOP, LiveSamples, RecordLive
+from mindframes_shared.domain.eeg.recording import Block
+from mindframes_shared.domain.errors import InputError
 
 TICK_S = 0.05
 STATUS_S = 0.5

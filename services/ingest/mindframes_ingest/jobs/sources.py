@@ -17,11 +17,11 @@ from mindframes_ingest.live.packets import unpack_packets
 from mindframes_ingest.live.readings import Link, Reading, State
 from mindframes_ingest.live.replay import replay, simulate
 from mindframes_ingest.live.source import is_set_within
-from mindframes_shared import demo_video
-from mindframes_shared.jobs.inputs import load_recording
-from mindframes_shared.jobs.recordings import HOST_SOURCES, SPOOL_PREFIX, RecordLive
-from mindframes_shared.live import BEGAN
-from mindframes_shared.work.lanes import Context
+from mindframes_shared.bus.subscriptions import Context
+from mindframes_shared.contracts.recordings import HOST_SOURCES, SPOOL_PREFIX, RecordLive
+from mindframes_shared.contracts.relay import BEGAN
+from mindframes_shared.media import demo_video
+from mindframes_shared.storage.inputs import load_recording
 
 CHOSEN = "chosen"  # in the recording's folder: the full name of the headband or LSL stream that was found
 SPOOL_POLL_S = 0.25

@@ -1,9 +1,9 @@
 """Filing a recording, whether it was uploaded or made live."""
 
 from mindframes_ingest.formats.summary import summarise
-from mindframes_shared.jobs.recordings import SAMPLES, RecordingSummary
-from mindframes_shared.recording import Recording
-from mindframes_shared.storage import Storage
+from mindframes_shared.contracts.recordings import SAMPLES, RecordingSummary
+from mindframes_shared.domain.eeg.recording import Recording
+from mindframes_shared.storage.store import Storage
 
 
 def store_recording(storage: Storage, job_id: str, recording: Recording, origin_unix_s: float | None) -> None:

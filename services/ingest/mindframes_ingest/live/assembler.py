@@ -17,9 +17,17 @@ from mindframes_ingest.live.finish import retime_motion
 from mindframes_ingest.live.journal import encode_record, read_journal
 from mindframes_ingest.live.readings import Battery, Eeg, Link, Reading, State, Stream
 from mindframes_ingest.live.status import TRACE_S, TRACE_STEP, Status
-from mindframes_shared.errors import LimitError
-from mindframes_shared.limits import MAX_RECORDING_S
-from mindframes_shared.recording import ELECTRODES, LEAD_IN_S, MAX_HOLE_S, Block, Marker, Motion, Segment
+from mindframes_shared.domain.eeg.recording import (
+    ELECTRODES,
+    LEAD_IN_S,
+    MAX_HOLE_S,
+    Block,
+    Marker,
+    Motion,
+    Segment,
+)
+from mindframes_shared.domain.errors import LimitError
+from mindframes_shared.domain.limits import MAX_RECORDING_S
 
 # "Streaming" means that samples came within this time.
 STREAMING_S = 2.0

@@ -10,7 +10,7 @@ from mindframes_ingest.live.batching import ACCELERATION, ROTATION, EegBatcher, 
 from mindframes_ingest.live.classic import DPS_PER_COUNT, G_PER_COUNT, RATE_HZ
 from mindframes_ingest.live.grouping import Group, Grouper
 from mindframes_ingest.live.readings import Battery, Stream
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
 
 DATA = 0x13  # carries every sensor. Its neighbour 0x14 cannot notify, so subscribing to that fails
 UV_PER_COUNT = 1450 / 16383

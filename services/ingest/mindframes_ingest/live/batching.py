@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_ingest.live.readings import Eeg, Reading
-from mindframes_shared.recording import Motion
+from mindframes_shared.domain.eeg.recording import Motion
 
 BATCH_S = 0.25
 MOTION_RATE_HZ = 52

@@ -11,7 +11,7 @@ from mindframes_ingest.live.packets import Packet, link_packet
 from mindframes_ingest.live.readings import State
 from mindframes_ingest.live.scanning import Headband, scan
 from mindframes_ingest.live.source import from_callbacks
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 
 def bluetooth_packets(

@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from typing import TypeAlias
 
-from mindframes_shared import live
+from mindframes_shared.contracts import relay
 
 SERVICE_UUID = "0000fe8d-0000-1000-8000-00805f9b34fb"
-CONTROL = live.CONTROL
+CONTROL = relay.CONTROL
 Reply: TypeAlias = dict[str, str | int | float]
 
 # Only these are passed on. The rest holds the name, serial number and address, or is unknown.

@@ -8,8 +8,8 @@ from typing import TextIO
 from mindframes_ingest.formats.muselsl import muselsl_header, muselsl_rows, write_muselsl
 from mindframes_ingest.live.assembler import Assembled
 from mindframes_ingest.live.finish import build_recording
-from mindframes_shared.files import atomic_path
-from mindframes_shared.recording import Marker, Recording
+from mindframes_shared.domain.eeg.recording import Marker, Recording
+from mindframes_shared.storage.files import atomic_path
 
 
 class CsvLog:

@@ -9,8 +9,8 @@ import numpy as np
 from mindframes_ingest.live.batching import MOTION_RATE_HZ
 from mindframes_ingest.live.clock import fit_clock, spread_out
 from mindframes_ingest.live.journal import Run, read_journal
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment
+from mindframes_shared.domain.eeg.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment
+from mindframes_shared.domain.errors import InputError
 
 # The motion sensor has a loose clock of its own, so allow it to run this much fast.
 _MOTION_SPACING_S = 1 / (1.05 * MOTION_RATE_HZ)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_ingest.live.readings import Eeg, Stream
-from mindframes_shared.recording import ELECTRODES, Marker, Motion
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Motion
 
 _MARK = b"MFJ1"
 _HEADER = struct.Struct("<4sBII")

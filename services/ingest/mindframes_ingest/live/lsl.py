@@ -15,8 +15,8 @@ from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.readings import Link, Reading, State
 from mindframes_ingest.live.source import from_callbacks
 from mindframes_ingest.live.uncounted import UncountedEeg
-from mindframes_shared.errors import InputError, MissingExtraError
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
+from mindframes_shared.domain.errors import InputError, MissingExtraError
 
 # Left alone, liblsl asks the whole network for streams, by broadcast and multicast.
 LOOPBACK_CONFIG = """

@@ -13,8 +13,8 @@ from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.readings import Battery, Link, Reading, State
 from mindframes_ingest.live.source import from_callbacks
 from mindframes_ingest.live.uncounted import SILENCE_S, UncountedEeg
-from mindframes_shared.errors import InputError
-from mindframes_shared.recording import ELECTRODES, Marker
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker
+from mindframes_shared.domain.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 _BUNDLE = b"#bundle\0"

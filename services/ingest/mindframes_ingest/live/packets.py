@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mindframes_ingest.live.readings import State
-from mindframes_shared.live import FRAME_HEADER, LINK_ENDED
+from mindframes_shared.contracts.relay import FRAME_HEADER, LINK_ENDED
 
 # CONNECTED says that the link has (re)started: counters begin anew after it. The bytes are a detail in UTF-8.
 LINK_CODES = {

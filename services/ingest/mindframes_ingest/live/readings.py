@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_shared.recording import ELECTRODES, Marker, Motion
+from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Motion
 
 
 class State(StrEnum):

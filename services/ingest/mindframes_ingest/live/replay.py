@@ -14,7 +14,7 @@ from mindframes_ingest.live.batching import BATCH_S, MOTION_RATE_HZ
 from mindframes_ingest.live.clock import SteadyClock
 from mindframes_ingest.live.readings import Eeg, Link, Reading, State, Stream
 from mindframes_ingest.live.source import is_set_within
-from mindframes_shared.recording import Marker, Motion, Recording, Segment
+from mindframes_shared.domain.eeg.recording import Marker, Motion, Recording, Segment
 
 Schedule: TypeAlias = Iterable[tuple[float, Reading]]  # each reading with the time at which it is due
 

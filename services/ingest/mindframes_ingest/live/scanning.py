@@ -10,7 +10,7 @@ from bleak.backends.scanner import AdvertisementData
 from mindframes_ingest.live.control import SERVICE_UUID
 from mindframes_ingest.live.remedies import remedy
 from mindframes_ingest.live.source import is_set_within
-from mindframes_shared.errors import InputError
+from mindframes_shared.domain.errors import InputError
 
 _SPARE_S = 10.0  # for starting and stopping a scan
 

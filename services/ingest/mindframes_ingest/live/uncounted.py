@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mindframes_ingest.formats.scale import convert
 from mindframes_ingest.live.batching import EegBatcher, Emit
 from mindframes_ingest.live.readings import Stream
-from mindframes_shared.recording import ELECTRODES
+from mindframes_shared.domain.eeg.recording import ELECTRODES
 
 # After this long without samples, they are counted afresh. The clock finds shorter gaps by itself.
 SILENCE_S = 2.0

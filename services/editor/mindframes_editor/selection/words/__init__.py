@@ -7,8 +7,8 @@ import math
 from collections.abc import Sequence
 
 from mindframes_editor.selection.words.passages import REPEAT, WORDLESS, Talk, read_talk, repeats
-from mindframes_shared.balance import WordTrack
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.balance import WordTrack
+from mindframes_shared.domain.timeline import Cue
 
 
 def word_track(transcript: Sequence[Cue], duration_s: float) -> WordTrack:

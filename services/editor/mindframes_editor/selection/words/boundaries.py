@@ -8,7 +8,7 @@ from statistics import fmean, median, pstdev
 from mindframes_editor.selection.words import phrases
 from mindframes_editor.selection.words.sentences import FULL_STOP, Sentence
 from mindframes_editor.selection.words.terms import cosine, rarities, vector
-from mindframes_shared.spans import START
+from mindframes_shared.domain.spans import START
 
 # In the unit of `segmenting`, where leaving ten seconds of filler out of a good passage gains about 20.
 CHAPTER = 600.0

@@ -14,7 +14,7 @@ from mindframes_editor.selection.words.terms import Vector, cosine, rarities, te
 from mindframes_editor.selection.words.tokens import in_order, split_cues, tokenize
 from mindframes_editor.selection.words.weights import Weights, weights
 from mindframes_editor.selection.words.worth import REASONS, Floats, standardised, worth_by_reason
-from mindframes_shared.timeline import Cue, Evidence, Span
+from mindframes_shared.domain.timeline import Cue, Evidence, Span
 
 # Worth is in standard deviations among the talk's passages, and bent to stay within `BEST`.
 BEST = 2.5

@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from mindframes_shared.text import UNSPACED
+from mindframes_shared.formats.text import UNSPACED
 
 _TABLE = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
 _BEGIN, _END = rf"(?<![^\W{UNSPACED}])", rf"(?![^\W{UNSPACED}])"

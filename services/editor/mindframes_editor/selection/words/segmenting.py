@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate
 
-from mindframes_shared.timeline import Span
+from mindframes_shared.domain.timeline import Span
 
 USUAL_S = 25.0
 SHORTEST_S, LONGEST_S = 20.0, 90.0  # beyond these, only a strong reason makes a passage

@@ -10,7 +10,7 @@ from statistics import median
 from mindframes_editor.selection.words.terms import common_words
 from mindframes_editor.selection.words.tokens import Token, is_unspaced
 from mindframes_editor.selection.words.weights import Weights
-from mindframes_shared.timeline import Cue, Span
+from mindframes_shared.domain.timeline import Cue, Span
 
 LONG_PAUSE_S = 2.5  # a silence this long ends a sentence, with or without a full stop
 MAX_SENTENCE_S = 40.0  # a longer one has lost its full stops

@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from mindframes_shared.spans import START
-from mindframes_shared.text import UNSPACED
-from mindframes_shared.timeline import Cue
+from mindframes_shared.domain.spans import START
+from mindframes_shared.domain.timeline import Cue
+from mindframes_shared.formats.text import UNSPACED
 
 _WIDE_STOPS = "\u3002\uff01\uff1f"
 _TOKEN = re.compile(

@@ -1,0 +1,1 @@
+"""Redis, and the worker loop that reads from it."""

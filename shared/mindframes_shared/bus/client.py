@@ -1,0 +1,275 @@
+"""Everything that MindFrames keeps in Redis, all of which can be made again from the data folder.
+
+queue:NAME   a stream with one consumer group; an entry is deleted as it is acknowledged
+job:ID       a hash that exists while the job is wanted: its progress, and any failure
+workers      the workers that are alive, and when each was last heard from
+metrics      counters of handled messages
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.client import Pipeline, PubSub
+from redis.asyncio.connection import UnixDomainSocketConnection
+from redis.exceptions import RedisError, ResponseError
+
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.messages import Message, Notice, Part, Provisional
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.settings import Settings
+
+PREFIX = "mindframes:"
+JOBS_TOPIC = "jobs"
+# Longer than any job. Should it pass all the same, the job is queued again.
+JOB_EXPIRY_S = 48 * 3600
+# A queue outlasts the jobs in it, and goes once it has neither work nor workers.
+QUEUE_EXPIRY_S = 2 * JOB_EXPIRY_S
+WORKER_EXPIRY_S = 15
+# Half a minute of 1,000 headsets, or 300 MB.
+MAX_PROVISIONAL = 30_000
+DURATION_BUCKETS_S = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, float("inf"))
+GROUP = "workers"
+# Before it, claiming a deleted entry gives an empty one, and never clears it. Every Valkey is newer.
+OLDEST_REDIS = 7
+
+# The scripts leave no trace of a job that is no longer wanted, so a slow worker cannot undo an erasure.
+IS_WANTED = """
+local function is_wanted(job)
+    return redis.call('EXISTS', job) == 1 and redis.call('HEXISTS', job, 'error') == 0
+end
+"""
+_ENQUEUE = f"""
+if redis.call('HSETNX', KEYS[2], 'queued', 1) == 1 then
+    redis.call('EXPIRE', KEYS[2], {JOB_EXPIRY_S})
+    redis.call('XADD', KEYS[1], '*', 'job', ARGV[1], 'body', ARGV[2])
+    redis.call('EXPIRE', KEYS[1], {QUEUE_EXPIRY_S})
+end
+"""
+_SEND = f"""{IS_WANTED}
+for i = 2, #KEYS do
+    if is_wanted(KEYS[i]) then
+        redis.call('XADD', KEYS[1], '*', 'job', ARGV[2 * i - 3], 'body', ARGV[2 * i - 2])
+    end
+end
+redis.call('EXPIRE', KEYS[1], {QUEUE_EXPIRY_S})
+"""
+_NOTE = f"{IS_WANTED} if is_wanted(KEYS[1]) then redis.call('HSET', KEYS[1], unpack(ARGV)) end"
+# A few entries at a time, since each may be large. Replies with the last one's id.
+_SWEEP = f"""{IS_WANTED}
+local entries = redis.call('XRANGE', KEYS[1], ARGV[1], '+', 'COUNT', 50)
+for _, entry in ipairs(entries) do
+    if not is_wanted(ARGV[2] .. entry[2][2]) then
+        redis.call('XACK', KEYS[1], '{GROUP}', entry[1])
+        redis.call('XDEL', KEYS[1], entry[1])
+    end
+end
+return #entries > 0 and entries[#entries][1]
+"""
+
+
+@dataclass(frozen=True)
+class JobState:
+    running: bool
+    progress: float
+    error: str | None
+    retryable: bool  # the failure was ours or the machine's, not the input's
+
+
+@dataclass(frozen=True)
+class QueueDepth:
+    waiting: int
+    pending: int  # taken, and not yet acknowledged
+
+
+def check_redis_version(version: str) -> None:
+    major = version.partition(".")[0]
+    if major.isdecimal() and int(major) < OLDEST_REDIS:
+        raise InputError(
+            f"Redis {version} is too old; install Redis {OLDEST_REDIS}.0 or later, or Valkey, "
+            "or use `docker-compose up`."
+        )
+
+
+def queue_key(queue: str) -> str:
+    return f"{PREFIX}queue:{queue}"
+
+
+def job_key(job_id: str) -> str:
+    return f"{PREFIX}job:{job_id}"
+
+
+def channel(topic: str) -> str:
+    return f"{PREFIX}news:{topic}"
+
+
+def progress_field(message: Message, fraction: float) -> tuple[str, float]:
+    """A job's progress is the sum of these fields of its hash."""
+    index, total = (message.index, message.total) if isinstance(message, Part) else ("", 1)
+    return f"progress:{index}", fraction / total
+
+
+class Bus:
+    def __init__(self, settings: Settings) -> None:
+        # The timeout must outlast a blocking read, and a stall of the event loop on a busy machine.
+        options: dict[str, Any] = {
+            "socket_timeout": 30,
+            "socket_connect_timeout": 5,
+            "legacy_responses": False,
+        }
+        if settings.redis_url is None:
+            path = str(settings.private_redis_socket)
+            pool = BlockingConnectionPool(connection_class=UnixDomainSocketConnection, path=path, **options)
+        else:
+            try:
+                pool = BlockingConnectionPool.from_url(settings.redis_url.get_secret_value(), **options)
+            except ValueError:
+                raise InputError("MINDFRAMES_REDIS_URL must look like redis://host:6379/0.") from None
+        self.redis: Any = Redis.from_pool(pool)  # its stubs cannot tell the asyncio replies' shapes
+        self._is_rewrite_due = True  # the process before this one may have died owing one
+
+    async def close(self) -> None:
+        await self.redis.aclose()
+
+    async def check_version(self) -> None:
+        """Refuse a Redis that is too old. One that keeps its version to itself is trusted."""
+        with suppress(ResponseError):
+            check_redis_version(str((await self.redis.info("server")).get("redis_version")))
+
+    def batch(self) -> "Batch":
+        return Batch(self.redis.pipeline())
+
+    async def send(self, *items: Message | Notice) -> None:
+        batch = self.batch()
+        batch.send(items)
+        await batch.commit()
+
+    def listener(self) -> PubSub:
+        listener: PubSub = self.redis.pubsub(ignore_subscribe_messages=True)
+        return listener
+
+    async def states(self, job_ids: Sequence[str]) -> list[JobState | None]:
+        """None for a job that Redis does not know: never queued, withdrawn, or lost in a wipe."""
+        reads = self.redis.pipeline(transaction=False)
+        for job_id in job_ids:
+            reads.hgetall(job_key(job_id))
+        return [_state(fields) if fields else None for fields in await reads.execute()]
+
+    async def withdraw(self, job_ids: Iterable[str]) -> None:
+        """Workers stop what they are doing for these jobs, and skip what is queued for them."""
+        if keys := [job_key(job_id) for job_id in job_ids]:
+            await self.redis.delete(*keys)
+
+    async def sweep(self) -> None:
+        """Delete the queued messages of jobs that are no longer wanted."""
+        for queue in await self._names(queue_key):
+            start = b"-"
+            while last := await self.redis.eval(_SWEEP, 1, queue_key(queue), start, job_key("")):
+                start = b"(" + last
+
+    async def purge(self, job_ids: Iterable[str]) -> None:
+        """Withdraw jobs, and delete all that Redis holds of them: their messages may hold samples."""
+        await self.withdraw(job_ids)
+        await self.sweep()
+        self._is_rewrite_due = True
+        await self.forget_purged()
+
+    async def forget_purged(self) -> None:
+        """The append-only file holds every message that it was ever sent, until it is rewritten."""
+        if self._is_rewrite_due:
+            self._is_rewrite_due = False
+            try:
+                await self.redis.bgrewriteaof()
+            except RedisError as error:
+                # One that is under way began before the purge. A managed Redis forbids the command for good.
+                self._is_rewrite_due = not re.search("unknown command|no permissions", str(error))
+
+    async def depths(self) -> dict[str, QueueDepth]:
+        depths = {}
+        for queue in await self._names(queue_key):
+            reads = self.redis.pipeline().xlen(queue_key(queue)).xpending(queue_key(queue), GROUP)
+            length, taken = await reads.execute(raise_on_error=False)
+            pending = 0 if isinstance(taken, RedisError) else taken["pending"]  # no worker has joined yet
+            depths[queue] = QueueDepth(max(length - pending, 0), pending)
+        return depths
+
+    async def job_ids(self) -> list[str]:
+        return await self._names(job_key)
+
+    async def _names(self, key_of: Callable[[str], str]) -> list[str]:
+        keys = [key async for key in self.redis.scan_iter(key_of("*"), count=1000)]
+        return sorted({key.decode().removeprefix(key_of("")) for key in keys})
+
+    async def announce(self, service: str, name: str, queues: Iterable[str] = ()) -> None:
+        now_s, _ = await self.redis.time()  # the machines' own clocks may disagree
+        writes = self.redis.pipeline()
+        writes.zadd(f"{PREFIX}workers", {f"{service} {name}": now_s})
+        writes.zremrangebyscore(f"{PREFIX}workers", 0, now_s - WORKER_EXPIRY_S)
+        for queue in queues:
+            writes.expire(queue_key(queue), QUEUE_EXPIRY_S)
+        await writes.execute()
+
+    async def workers(self) -> list[tuple[str, str]]:
+        """The service and host name of each kind of worker heard from lately."""
+        now_s, _ = await self.redis.time()
+        alive = await self.redis.zrangebyscore(f"{PREFIX}workers", now_s - WORKER_EXPIRY_S, "+inf")
+        return sorted(tuple(member.decode().split()) for member in alive)
+
+    async def counters(self) -> dict[str, float]:
+        fields = await self.redis.hgetall(f"{PREFIX}metrics")
+        return {name.decode(): float(value) for name, value in fields.items()}
+
+
+class Batch:
+    """Writes that reach Redis together or not at all."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline: Any = pipeline
+
+    def enqueue(self, job: Message) -> None:
+        """Queue a job's first message, unless Redis already has the job."""
+        keys = queue_key(job.queue), job_key(job.job_id)
+        self.pipeline.eval(_ENQUEUE, 2, *keys, job.job_id, codec.encode(job))
+
+    def send(self, items: Iterable[Message | Notice]) -> None:
+        by_queue: dict[str, list[Message]] = defaultdict(list)
+        for item in items:
+            if isinstance(item, Notice):
+                self.pipeline.publish(channel(item.topic), codec.encode(item))
+            else:
+                by_queue[item.queue].append(item)
+        for queue, messages in by_queue.items():
+            keys = queue_key(queue), *(job_key(message.job_id) for message in messages)
+            fields = (field for message in messages for field in (message.job_id, codec.encode(message)))
+            self.pipeline.eval(_SEND, len(keys), *keys, *fields)
+            if isinstance(messages[0], Provisional):
+                self.pipeline.xtrim(queue_key(queue), MAX_PROVISIONAL, approximate=False)
+
+    def note_progress(self, message: Message, fraction: float) -> None:
+        self.pipeline.eval(_NOTE, 1, job_key(message.job_id), *progress_field(message, fraction))
+
+    def note_failure(self, job_id: str, reason: str, *, retryable: bool) -> None:
+        text = reason.encode(errors="replace")
+        self.pipeline.eval(_NOTE, 1, job_key(job_id), "error", text, "retryable", int(retryable))
+        self.send([Notice(JOBS_TOPIC, "ended", job_id)])
+
+    def count(self, kinds: Iterable[str], outcome: str, each_s: float) -> None:
+        """Count handled messages by kind, each of which took `each_s`."""
+        bucket_s = next(edge_s for edge_s in DURATION_BUCKETS_S if each_s <= edge_s)
+        for kind, n in Counter(kinds).items():
+            for field, amount in ((outcome, n), (f"within {bucket_s}", n), ("seconds", n * each_s)):
+                self.pipeline.hincrbyfloat(f"{PREFIX}metrics", f"{kind} {field}", amount)
+
+    async def commit(self) -> list[Any]:
+        replies: list[Any] = await self.pipeline.execute()
+        return replies
+
+
+def _state(fields: dict[bytes, bytes]) -> JobState:
+    shares = [float(value) for name, value in fields.items() if name.startswith(b"progress:")]
+    error = fields[b"error"].decode() if b"error" in fields else None
+    return JobState(bool(shares), min(sum(shares), 1.0), error, fields.get(b"retryable") == b"1")

@@ -1,0 +1,247 @@
+"""The one worker loop: take entries, handle them under a lease, and acknowledge, retry or fail them."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+from redis.exceptions import RedisError
+
+from mindframes_shared.bus.client import JOBS_TOPIC, WORKER_EXPIRY_S, Batch, Bus
+from mindframes_shared.bus.consumer import Consumer, Entry, Lease
+from mindframes_shared.bus.subscriptions import Context, Outgoing, Subscription
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.messages import Job, Message, Notice, Part
+from mindframes_shared.domain.errors import InputError, is_disk_full, is_out_of_memory
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
+
+MAX_ATTEMPTS = 3
+# Open-ended work that has gone on this long is not poison, so its earlier attempts are forgiven.
+HEALTHY_S = 30
+RENEW_S = 0.5  # also how soon work stops once it is no longer wanted
+RECONNECT_S = 0.25
+
+log = structlog.get_logger()
+
+
+async def run_worker(service: str, subscriptions: Sequence[Subscription], settings: Settings) -> None:
+    """Serve the subscriptions until SIGTERM or SIGINT, then hand unfinished work back."""
+    bus = Bus(settings)
+    stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(
+        ThreadPoolExecutor(4 + sum(subscription.concurrency for subscription in subscriptions))
+    )
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stopping.set)
+    queues = [subscription.queue for subscription in subscriptions]
+    log.info("started", queues=queues)
+    await _wait_for_redis(bus, stopping)
+    async with asyncio.TaskGroup() as tasks:
+        for subscription in subscriptions:
+            tasks.create_task(LaneWorker(subscription, bus, settings, stopping).serve())
+        while not stopping.is_set():
+            pause_s = RECONNECT_S
+            with suppress(RedisError, OSError):
+                await bus.announce(service, settings.worker_name, queues)
+                pause_s = WORKER_EXPIRY_S / 5
+                if settings.heartbeat_file:
+                    settings.heartbeat_file.touch()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), pause_s)
+    await bus.close()
+    log.info("stopped")
+
+
+async def _wait_for_redis(bus: Bus, stopping: asyncio.Event) -> None:
+    """No work is taken before its version is known."""
+    is_logged = False
+    while not stopping.is_set():
+        try:
+            await bus.check_version()
+            return
+        except RedisError as error:
+            if not is_logged:
+                log.warning("waiting for Redis", reason=str(error))
+            is_logged = True
+            await asyncio.sleep(RECONNECT_S)
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One call of a handler."""
+
+    leases: list[Lease]
+    context: Context
+    handling: asyncio.Future[Outgoing]
+    began_s: float = field(default_factory=time.monotonic)
+    is_stopping: bool = False
+
+    def stop(self) -> None:
+        """Only once: a second cancellation would cut the handler's cleaning up short."""
+        self.is_stopping = self.is_stopping or self.handling.cancel()
+
+
+class LaneWorker:
+    def __init__(
+        self, subscription: Subscription, bus: Bus, settings: Settings, stopping: asyncio.Event
+    ) -> None:
+        self.subscription, self.bus, self.settings, self.stopping = subscription, bus, settings, stopping
+        self.storage = Storage(settings.data_dir)
+        self.consumer = Consumer(bus, subscription.queue, settings.lease_s)
+        self.attempts: set[Attempt] = set()
+
+    async def serve(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._hold_leases(while_=tasks.create_task(self._take_work())))
+
+    async def _take_work(self) -> None:
+        slots = asyncio.Semaphore(self.subscription.concurrency)
+        async with asyncio.TaskGroup() as tasks:
+            connected = None
+            while await slots.acquire() and not self.stopping.is_set():
+                entries = []
+                try:
+                    if not connected:
+                        await self.consumer.join()
+                    entries = await self.consumer.take(self.subscription.batch_size)
+                    connected = True
+                except RedisError as error:
+                    if connected is not False:
+                        log.warning("waiting for Redis", queue=self.subscription.queue, reason=str(error))
+                    connected = False
+                    await asyncio.sleep(RECONNECT_S)
+                tasks.create_task(self._process(entries)).add_done_callback(lambda _: slots.release())
+
+    async def _hold_leases(self, while_: asyncio.Task[None]) -> None:
+        """Renew all of them in one call, and stop the work that is no longer wanted, or ours."""
+        # It ends by itself, because redis-py can swallow a cancellation that coincides with a reply.
+        while not (await asyncio.wait([while_], timeout=min(self.settings.lease_s / 4, RENEW_S)))[0]:
+            held = [(attempt, lease) for attempt in self.attempts for lease in attempt.leases]
+            for attempt, lease in held:
+                if self.stopping.is_set():
+                    attempt.stop()
+                if _is_open_ended(lease.message) and time.monotonic() > attempt.began_s + HEALTHY_S:
+                    lease.attempts = 1
+            if not held:
+                continue
+            with suppress(RedisError):  # with Redis away, nobody else can take the work either
+                kept = await self.consumer.renew([(lease, one.context.fraction) for one, lease in held])
+                going_on = {attempt for (attempt, _), is_kept in zip(held, kept, strict=True) if is_kept}
+                for attempt in {attempt for attempt, _ in held} - going_on:
+                    attempt.stop()
+
+    async def _process(self, entries: list[Entry]) -> None:
+        try:
+            if entries and (leases := await self._admit(entries)):
+                await self._attempt(leases)
+        except RedisError as error:
+            # Nothing was acknowledged, so the entries come back when their leases run out.
+            log.warning("lost Redis mid-job", queue=self.subscription.queue, reason=str(error))
+
+    async def _admit(self, entries: list[Entry]) -> list[Lease]:
+        """Decode the entries that are worth handling, and dispose of the others."""
+        batch, leases = self.bus.batch(), []
+        # After a stall, a free slot may reclaim what another of our own slots is still working on.
+        held = {lease.entry.key for attempt in self.attempts for lease in attempt.leases}
+        for entry, wanted in zip(entries, await self.consumer.are_wanted(entries), strict=True):
+            if not wanted:
+                self.consumer.acknowledge(batch, [entry])
+            elif entry.key not in held and (lease := self._lease(batch, entry)):
+                leases.append(lease)
+        await batch.commit()
+        return leases
+
+    def _lease(self, batch: Batch, entry: Entry) -> Lease | None:
+        try:
+            message = codec.decode(entry.body, self.subscription.message_type)
+        except Exception as error:  # whatever it is, the next worker would only die of it too
+            kind, reason = "unreadable", f"A worker could not read this job ({error}); check its version."
+        else:
+            # A live recording should survive a neighbour that takes their worker down three times.
+            if entry.attempt <= MAX_ATTEMPTS * (2 if _is_open_ended(message) else 1):
+                return Lease(entry, message, entry.attempt)
+            kind = type(message).__name__
+            reason = f"A worker died {entry.attempt - 1} times on this job; check its memory."
+        self._fail(batch, entry, reason)
+        batch.count([kind], "failed", 0)
+        return None
+
+    async def _attempt(self, leases: list[Lease]) -> None:
+        context = Context(self.settings, self.storage, self.bus)
+        due = [lease.message for lease in leases if not self.storage.is_done(lease.entry.job_id)]
+        handling = asyncio.ensure_future(self.subscription.handle(due, context) if due else asyncio.sleep(0))
+        self.attempts.add(attempt := Attempt(leases, context, handling))
+        await asyncio.wait([handling])
+        self.attempts.remove(attempt)
+        batch = self.bus.batch()
+        if handling.cancelled():
+            outcome = self._hand_back(batch, leases, "stopped")
+        elif error := handling.exception():
+            outcome = self._retry_or_fail(batch, leases, error)
+        else:
+            outcome = self._complete(batch, leases, handling.result())
+        elapsed_s = time.monotonic() - attempt.began_s
+        batch.count((type(lease.message).__name__ for lease in leases), outcome, elapsed_s / len(leases))
+        await batch.commit()
+        if isinstance(first := leases[0].message, Job):
+            log.info(outcome, kind=type(first).__name__, job=first.job_id, elapsed_s=round(elapsed_s, 3))
+
+    def _complete(self, batch: Batch, leases: list[Lease], outgoing: Outgoing) -> str:
+        batch.send(outgoing or ())
+        self.consumer.acknowledge(batch, [lease.entry for lease in leases])
+        for lease in leases:
+            if isinstance(lease.message, Part):
+                batch.note_progress(lease.message, 1.0)
+        if not self.subscription.is_provisional:
+            ended = filter(self.storage.is_done, {lease.entry.job_id for lease in leases})
+            batch.send(Notice(JOBS_TOPIC, "ended", job_id) for job_id in ended)
+        return "done"
+
+    def _hand_back(self, batch: Batch, leases: list[Lease], outcome: str) -> str:
+        """Without counting this attempt against them."""
+        for lease in leases:
+            self.consumer.release(batch, lease.entry, lease.attempts - 1)
+        return outcome
+
+    def _retry_or_fail(self, batch: Batch, leases: list[Lease], error: BaseException) -> str:
+        if len(leases) > 1:  # any one of them may be the cause, and released entries come back singly
+            return self._hand_back(batch, leases, "retried")
+        entry, attempts = leases[0].entry, leases[0].attempts
+        if not self.storage.job(entry.job_id).exists():  # if it was erased, there is no next attempt
+            reason = "A worker cannot find this job's folder; give every worker the API's data folder."
+        elif isinstance(error, InputError):
+            self._fail(batch, entry, str(error), retryable=False)
+            return "refused"
+        else:
+            log.error("attempt failed", job=entry.job_id, attempt=attempts, exc_info=error)
+            reason = _in_words(error)
+        if attempts < MAX_ATTEMPTS:
+            self.consumer.release(batch, entry, attempts)
+            return "retried"
+        self._fail(batch, entry, reason)
+        return "failed"
+
+    def _fail(self, batch: Batch, entry: Entry, reason: str, *, retryable: bool = True) -> None:
+        # A refusal may quote the input, which no log should keep.
+        log.warning("gave up", job=entry.job_id, reason=reason if retryable else "bad input")
+        if not self.subscription.is_provisional:
+            batch.note_failure(entry.job_id, reason, retryable=retryable)
+        self.consumer.acknowledge(batch, [entry])
+
+
+def _is_open_ended(message: Message) -> bool:
+    return isinstance(message, Job) and message.IS_OPEN_ENDED
+
+
+def _in_words(error: BaseException) -> str:
+    if is_disk_full(error):
+        return "The server's disk is full; free some space and ask again."
+    if is_out_of_memory(error):
+        return "A worker ran out of memory on this job; give it more, or use a shorter recording or video."
+    return f"This failed {MAX_ATTEMPTS} times, last with {type(error).__name__}: {error}"

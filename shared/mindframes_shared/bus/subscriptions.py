@@ -1,0 +1,91 @@
+"""What a service gives the worker loop: for each queue, the functions that handle its messages."""
+
+import asyncio
+import functools
+import operator
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+from mindframes_shared.bus.client import Bus
+from mindframes_shared.contracts.messages import Message, Notice, Provisional
+from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.storage.store import Storage
+
+Outgoing: TypeAlias = Iterable[Message | Notice] | None
+Handler: TypeAlias = Callable[[Any, "Context"], Outgoing]
+Handlers: TypeAlias = Mapping[Any, Handler]  # by the kind of message
+
+
+class StoppedError(Exception):
+    """The work is no longer wanted here: it was cancelled, the lease is lost, or the worker is stopping."""
+
+
+@dataclass
+class Context:
+    """What a handler may use."""
+
+    settings: Settings
+    storage: Storage
+    bus: Bus
+    fraction: float = 0.0
+    stopped: bool = False
+
+    def progress(self, fraction: float) -> None:
+        """Report the fraction done. This is also where work in a thread learns that it must stop."""
+        if self.stopped:
+            raise StoppedError
+        self.fraction = fraction
+
+
+@dataclass(frozen=True)
+class Subscription:
+    """One queue as a service reads it. What `handle` returns is sent in one step with the acknowledgement."""
+
+    queue: str
+    kinds: Sequence[type[Message]]
+    handle: Callable[[Sequence[Any], Context], Awaitable[Outgoing]]
+    batch_size: int = 1
+    concurrency: int = 1
+
+    @functools.cached_property
+    def message_type(self) -> Any:
+        return functools.reduce(operator.or_, self.kinds)
+
+    @property
+    def is_provisional(self) -> bool:
+        return all(issubclass(kind, Provisional) for kind in self.kinds)
+
+
+async def in_thread(function: Handler, work: Any, context: Context) -> Outgoing:
+    """Keep heavy work off the event loop. When cancelled, wait until the thread has really let go."""
+    running = asyncio.ensure_future(asyncio.to_thread(lambda: list(function(work, context) or ())))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        context.stopped = True
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+def on_first_use(name: str) -> Handler:
+    """The handler "module:function", whose module is slow to import."""
+    return lambda work, context: resolve_name(name)(work, context)
+
+
+def one_by_one(handlers: Handlers, concurrency: int = 1) -> Subscription:
+    """A subscription that gives each message to the handler for its kind, in a thread."""
+    (queue,) = {kind.QUEUE for kind in handlers}
+
+    async def handle(messages: Sequence[Message], context: Context) -> Outgoing:
+        (message,) = messages
+        return await in_thread(handlers[type(message)], message, context)
+
+    return Subscription(queue, tuple(handlers), handle, concurrency=concurrency)
+
+
+def in_batches(kinds: Sequence[type[Message]], handler: Handler, size: int) -> Subscription:
+    """A subscription that gives all the waiting messages, up to `size`, to one call in a thread."""
+    (queue,) = {kind.QUEUE for kind in kinds}
+    return Subscription(queue, kinds, functools.partial(in_thread, handler), batch_size=size)

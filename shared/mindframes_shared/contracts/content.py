@@ -1,0 +1,94 @@
+"""What a video holds: the content service's jobs."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from mindframes_shared.contracts.messages import Job, Part
+from mindframes_shared.domain.timeline import Content, Cue, Span
+
+Transcript = tuple[Cue, ...]
+
+BACKGROUND_QUEUE = "background"  # for what nobody has asked for yet
+
+
+@dataclass(frozen=True)
+class Captions:
+    moments: list[dict[str, Any]]  # for each of a reel's moments: its caption, emotion and memorability
+    heard: Transcript  # the moments' words, where the video has no transcript
+
+
+class AnalyzeVideo(Job[Content], frozen=True, kw_only=True):
+    QUEUE = "content"
+    RESULT = Content
+
+    source_id: str
+    duration_s: float
+    affect: Literal["default", "published"] = "default"
+
+
+class AnalyzePart(Part, frozen=True, kw_only=True):
+    QUEUE = "content"
+
+    source_id: str
+    span: Span
+    affect: Literal["default", "published"]
+
+
+class Transcribe(Job[Transcript], frozen=True, kw_only=True):
+    QUEUE = "content"
+    RESULT = Transcript
+
+    source_id: str
+    duration_s: float
+    in_background: bool = False
+
+    @property
+    def queue(self) -> str:
+        return BACKGROUND_QUEUE if self.in_background else self.QUEUE
+
+
+class TranscribePart(Part, frozen=True, kw_only=True):
+    QUEUE = "content"
+
+    source_id: str
+    span: Span
+
+
+class BackgroundPart(TranscribePart, frozen=True, kw_only=True):
+    QUEUE = BACKGROUND_QUEUE
+
+
+class ImportSubtitles(Job[Transcript], frozen=True, kw_only=True):
+    """Never queued: the API reads subtitles as they arrive, and files them like any other transcript."""
+
+    RESULT = Transcript
+
+    caveats: tuple[str, ...] = ()
+
+
+class CaptionReel(Job[Captions], frozen=True, kw_only=True):
+    """On a queue of its own, so that a reel's moments come before whole videos."""
+
+    QUEUE = "captions"
+    RESULT = Captions
+
+    reel_id: str
+    source_id: str
+    emotion_weight: float | None
+
+    def needs(self) -> tuple[str | None, ...]:
+        return (self.reel_id,)
+
+
+class ExplainMoment(Job[dict[str, Any]], frozen=True, kw_only=True):
+    """Gives the regions and words that made a moment memorable, and leaves a picture of them."""
+
+    QUEUE = "captions"
+    RESULT = dict[str, Any]
+
+    captions_id: str
+    source_id: str
+    position: int
+
+    def needs(self) -> tuple[str | None, ...]:
+        return (self.captions_id,)

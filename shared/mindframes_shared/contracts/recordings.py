@@ -1,0 +1,134 @@
+"""From a file or a live source to scores: ingest -[samples]-> dsp -[features]-> classifier."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mindframes_shared.contracts.messages import Job, Part, Provisional
+from mindframes_shared.domain.eeg.features import Features
+from mindframes_shared.domain.eeg.recording import Block, Marker
+from mindframes_shared.domain.timeline import PlaybackEvent, Scores
+
+# Files in a recording's folder.
+UPLOAD = "upload"
+SAMPLES = "samples"  # the `Recording`
+SPOOL_PREFIX = "packets-"  # relayed packets, a file for each run of a relay, in the order of their names
+STOP = "stop"  # exists once the viewer has asked a live recording to end
+LIVE_ORIGIN = "live-origin"  # the Unix time from which the live features count, and if they are simulated
+LIVE_FEATURES = "live-features"  # provisional rows, appended as they come
+
+SourceKind = Literal["relay", "bluetooth", "osc", "lsl", "simulator", "replay"]
+HOST_SOURCES: tuple[SourceKind, ...] = ("bluetooth", "osc", "lsl")
+
+
+@dataclass(frozen=True)
+class RecordingSummary:
+    source: str
+    channels: tuple[str, ...]
+    sample_rate_hz: float
+    duration_s: float
+    gaps: int
+    simulated: bool
+    origin_unix_s: float | None  # when a live recording's first sample was taken
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """The parts of a stored `Recording` that are not signal. Read as this, its samples are not decoded."""
+
+    markers: tuple[Marker, ...] = ()
+    caveats: tuple[str, ...] = ()
+
+
+class ReadRecording(Job[RecordingSummary], frozen=True, kw_only=True):
+    QUEUE = "ingest"
+    RESULT = RecordingSummary
+
+    filename: str
+
+
+class RecordLive(Job[RecordingSummary], frozen=True, kw_only=True):
+    """A long job: it lasts until `STOP` exists, or the source ends."""
+
+    QUEUE = "live"
+    RESULT = RecordingSummary
+    IS_OPEN_ENDED = True
+
+    topic: str  # where its status is published
+    source: SourceKind
+    worker: str | None = None  # for a source that belongs to one host
+    name: str | None = None  # of the headband or the LSL stream
+    port: int = 5000  # OSC
+    interest: tuple[float, ...] = ()  # simulator: a level for each second, repeated
+    replay_id: str | None = None
+    speed: float = 1.0  # simulator and replay
+
+    @property
+    def queue(self) -> str:
+        return f"{self.QUEUE}:{self.worker}" if self.worker else self.QUEUE
+
+    def needs(self) -> tuple[str | None, ...]:
+        return (self.replay_id,)
+
+
+class FindHeadbands(Job[list[tuple[str, int]]], frozen=True, kw_only=True):
+    """Gives each name and signal strength in dBm, nearest first."""
+
+    QUEUE = RecordLive.QUEUE
+    RESULT = list[tuple[str, int]]
+
+    worker: str
+
+    @property
+    def queue(self) -> str:
+        return f"{self.QUEUE}:{self.worker}"
+
+
+class ExtractFeatures(Job[Features], frozen=True, kw_only=True):
+    QUEUE = "ingest"
+    RESULT = Features
+
+    recording_id: str
+
+    def needs(self) -> tuple[str | None, ...]:
+        return (self.recording_id,)
+
+
+class StoredSamples(Part, frozen=True, kw_only=True):
+    QUEUE = "samples"
+
+    block: Block
+
+
+class LiveSamples(Provisional, frozen=True, kw_only=True):
+    QUEUE = "live-samples"
+
+    topic: str
+    block: Block
+
+
+class StoredFeatures(Part, frozen=True, kw_only=True):
+    QUEUE = "features"
+
+    rows: Features
+
+
+class LiveFeatures(Provisional, frozen=True, kw_only=True):
+    QUEUE = "live-features"
+
+    rows: Features
+
+
+class ScoreViewing(Job[Scores], frozen=True, kw_only=True):
+    QUEUE = "scoring"
+    RESULT = Scores
+
+    recording_id: str
+    features_id: str | None  # None: provisional, from the live features so far
+    events: tuple[PlaybackEvent, ...]  # in Unix time for a live recording
+    duration_s: float
+    interval_s: float
+    model_id: str | None = None
+    tracks_id: str | None = None
+
+    def needs(self) -> tuple[str | None, ...]:
+        return self.features_id, self.model_id, self.tracks_id

@@ -1,0 +1,1 @@
+"""EEG as samples and as features."""

@@ -1,0 +1,67 @@
+"""Settings, from `MINDFRAMES_*` variables."""
+
+import hashlib
+import re
+import socket
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.cores import cores
+
+# A socket's path may have 104 bytes on macOS and 108 on Linux.
+_MAX_SOCKET_PATH = 100
+
+
+def _fit_for_a_header(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+        raise ValueError("use letters, digits and punctuation from ASCII, with no spaces")
+    return token
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MINDFRAMES_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Annotated[Path, AfterValidator(Path.absolute)] = Field(
+        default_factory=lambda: user_data_path("mindframes")
+    )
+    redis_url: SecretStr | None = None  # None: the private Redis that `serve` starts
+    token: Annotated[SecretStr, AfterValidator(_fit_for_a_header)] | None = None  # None: made at first start
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    # Where people reach the server, if not at host and port.
+    public_url: str | None = Field(None, pattern=r"^https?://[^/?#\s]+/?$")
+    public_port: int | None = Field(None, ge=1, le=65535)  # if only the port differs, as for a container
+    allowed_hosts: str = ""  # further host names, separated by commas
+    worker_name: str = Field(default_factory=socket.gethostname, pattern=r"^[\w.-]{1,100}$")
+    threads: int = Field(default_factory=cores, ge=1)
+    lease_s: float = Field(10.0, ge=1)
+    piece_cache_mb: int = Field(2000, ge=0)
+    auto_transcribe: bool = True  # videos that come without subtitles
+    osc_host: str = "127.0.0.1"
+    heartbeat_file: Path | None = None  # touched while a worker reaches Redis, for health checks
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def private_redis_socket(self) -> Path:
+        beside_data = self.data_dir / "redis" / "socket"
+        if len(bytes(beside_data)) <= _MAX_SOCKET_PATH:
+            return beside_data
+        digest = hashlib.sha256(bytes(self.data_dir)).hexdigest()[:16]
+        return Path(tempfile.gettempdir()) / f"mindframes-{digest}" / "socket"
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The environment's settings, with those overrides that are not None."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = f"MINDFRAMES_{str(problem['loc'][0]).upper()}"
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{name} or its option is wrong: {reason[0].lower()}{reason[1:]}.") from None

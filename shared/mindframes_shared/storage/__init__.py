@@ -1,0 +1,1 @@
+"""Where uploads, samples and results are kept."""
