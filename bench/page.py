@@ -13,7 +13,7 @@ from playwright.sync_api import Page
 
 from bench import sources
 from bench.harness import CACHE, table
-from mindframes_api.page import STATIC
+from mindframes_api.http.page import STATIC
 from tests.chromium import chromium
 from tests.stack import TOKEN, Stack
 

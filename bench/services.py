@@ -26,7 +26,7 @@ from bench.headsets import run_headsets
 from mindframes import Client
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord
-from mindframes_api.creation import new_id
+from mindframes_api.http.idempotency import new_id
 from mindframes_shared.storage.store import Storage
 from tests.stack import Stack
 

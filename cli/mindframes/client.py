@@ -14,10 +14,10 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 from pydantic import BaseModel
 
 from mindframes.connection import ApiError, Connection
-from mindframes_api.schemas.common import Work
-from mindframes_api.schemas.library import Analysis, Hit, Hits, Transcript, Video, Viewer
-from mindframes_api.schemas.reels import Action, Edit, Model, Preview, Reel, ReelFormat, Report
-from mindframes_api.schemas.viewings import Intervals, Playback, Recording, Viewing
+from mindframes_api.http.schemas.common import Work
+from mindframes_api.http.schemas.library import Analysis, Hit, Hits, Transcript, Video, Viewer
+from mindframes_api.http.schemas.reels import Action, Edit, Model, Preview, Reel, ReelFormat, Report
+from mindframes_api.http.schemas.viewings import Intervals, Playback, Recording, Viewing
 from mindframes_shared.domain.choice import By, Edges, ExportFormat
 from mindframes_shared.storage.files import atomic_path
 

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from mindframes import ApiError
-from mindframes_api.routes.reels import MAX_UNFINISHED_REELS
+from mindframes_api.http.routes.reels import MAX_UNFINISHED_REELS
 from mindframes_api.server import MAX_OPEN_STREAMS_A_VIEWER
 from tests.server.routes import new_viewer, problem
 from tests.stack import TOKEN, until

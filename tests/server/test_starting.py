@@ -16,7 +16,7 @@ import pytest
 
 from mindframes.commands.serve import redis_program
 from mindframes.main import COMMANDS
-from mindframes_api.youtube import youtube_id
+from mindframes_api.http.youtube import youtube_id
 from mindframes_shared.bus.client import check_redis_version
 from mindframes_shared.domain.errors import InputError, is_out_of_memory
 from tests.support import MINDFRAMES, mindframes, refusal

@@ -8,7 +8,7 @@ from mindframes.client import ApiError, Client
 from mindframes.console import Report, say
 from mindframes.headband import Monitor, positive, printable, stop_on_signals
 from mindframes.relay import Relay, ServerClock
-from mindframes_api.schemas.viewings import Viewing
+from mindframes_api.http.schemas.viewings import Viewing
 from mindframes_ingest.live.bluetooth import bluetooth_packets
 from mindframes_ingest.live.decoder import Decoder
 from mindframes_shared.domain.errors import InputError

@@ -15,11 +15,10 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from redis.exceptions import RedisError
 
-from mindframes_api.consequences import consequences
-from mindframes_api.guard import Guard
-from mindframes_api.page import serve_page
-from mindframes_api.problems import RESPONSES, install_problems
-from mindframes_api.routes import (
+from mindframes_api.http.middleware import Guard
+from mindframes_api.http.page import serve_page
+from mindframes_api.http.problems import RESPONSES, install_problems
+from mindframes_api.http.routes import (
     content,
     jobs,
     learning,
@@ -34,9 +33,10 @@ from mindframes_api.routes import (
     viewers,
     viewings,
 )
+from mindframes_api.pipeline.maintenance import run_maintenance
+from mindframes_api.pipeline.on_completion import on_completion
+from mindframes_api.privacy.erasure import remove_leftovers
 from mindframes_api.server import Server
-from mindframes_api.trash import remove_leftovers
-from mindframes_api.upkeep import keep_up
 from mindframes_shared.runtime.settings import Settings
 
 AREAS = (videos, viewings, playback, live, relay, moments, reels, jobs, learning, studies, content, viewers)
@@ -52,9 +52,10 @@ def create_app(settings: Settings, is_stopping: Callable[[], bool] = lambda: Fal
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Server]]:
         server = Server(settings, is_stopping)
-        server.jobs.consequences = consequences(server)
+        server.jobs.on_completion = on_completion(server)
         tasks = [
-            asyncio.create_task(work) for work in (server.news.relay(), server.jobs.run(), keep_up(server))
+            asyncio.create_task(work)
+            for work in (server.notices.relay(), server.jobs.run(), run_maintenance(server))
         ]
         for task in tasks:
             task.add_done_callback(partial(_stop_if_failed, app))

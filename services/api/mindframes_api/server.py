@@ -9,8 +9,8 @@ from fastapi import Depends, HTTPException
 from starlette.requests import HTTPConnection
 
 from mindframes_api.catalog.database import Catalog
-from mindframes_api.news import News
-from mindframes_api.scheduler import Scheduler
+from mindframes_api.pipeline.notices import Notices
+from mindframes_api.pipeline.scheduler import Scheduler
 from mindframes_api.sign_in import owner_token
 from mindframes_shared.bus.client import Bus
 from mindframes_shared.runtime.settings import Settings
@@ -27,8 +27,8 @@ class Server:
         self.token = owner_token(settings)
         self.catalog = Catalog(settings.data_dir / "catalog.sqlite3")
         self.bus = Bus(settings)
-        self.news = News(self.bus)
-        self.jobs = Scheduler(self.catalog, self.storage, self.bus, self.news)
+        self.notices = Notices(self.bus)
+        self.jobs = Scheduler(self.catalog, self.storage, self.bus, self.notices)
         self._open_streams: Counter[str | None] = Counter()
 
     async def close(self) -> None:

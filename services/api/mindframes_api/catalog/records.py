@@ -12,7 +12,7 @@ class Record:
     TABLE: ClassVar[str]
 
     id: str
-    seq: int | None = None  # the order of creation, given by the catalog
+    seq: int | None = None  # the order of idempotency, given by the catalog
     created_at: float = field(default_factory=time.time)
 
 

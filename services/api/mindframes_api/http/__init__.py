@@ -1,0 +1,1 @@
+"""Requests and responses: routes, schemas and who may call them."""

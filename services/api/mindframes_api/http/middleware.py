@@ -1,0 +1,109 @@
+"""What every request passes first: the Host and Origin checks, the body's token and limit, and the log."""
+
+import ipaddress
+import re
+import time
+from urllib.parse import urlsplit
+
+import structlog
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from mindframes_api.http.auth import caller_with
+from mindframes_api.http.problems import problem
+from mindframes_shared.runtime.settings import Settings
+
+# The longest playback log takes 10 MB. Uploads raise the limit for themselves, once the token is checked.
+MAX_BODY_BYTES = 16 * 10**6
+BODY_LIMIT = "mindframes.body_limit"
+HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Content-Security-Policy": "default-src 'none'; media-src 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+}
+
+# Swagger UI starts from an inline script.
+DOCS_HEADERS = HEADERS | {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'none'"
+}
+
+log = structlog.get_logger()
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app = app
+        self.public = urlsplit(settings.public_url or "")
+        names = ("localhost", settings.host, self.public.hostname or "", *settings.allowed_hosts.split(","))
+        self.names = {name.strip().lower() for name in names} - {""}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        headers, began_s = Headers(scope=scope), time.monotonic()
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                answered = MutableHeaders(scope=message)
+                for name, value in (DOCS_HEADERS if scope["path"] == "/docs" else HEADERS).items():
+                    answered.setdefault(name, value)
+                is_large = int(headers.get("content-length", 0)) > MAX_BODY_BYTES
+                if message["status"] == 413 or (message["status"] == 401 and is_large):
+                    # Many clients read no answer until they have sent it all, unless we hang up.
+                    answered["Connection"] = "close"
+                _log_request(scope, message["status"], time.monotonic() - began_s)
+            await send(message)
+
+        refusal = self._refusal(headers)
+        app = problem(*refusal) if refusal else self.app
+        return await app(scope, _limited(scope, receive, headers), send_guarded)
+
+    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        name = re.sub(r":\d*$", "", host).strip("[]")
+        # A stranger's page can rebind a name to this machine, but never an address.
+        if name not in self.names and not _is_address(name):
+            return 400, "This server does not answer to that host name; add it to MINDFRAMES_ALLOWED_HOSTS."
+        if origin is not None and origin.lower().partition("://")[2] not in {host, self.public.netloc} - {""}:
+            return 403, "Requests from other sites' pages are refused."
+        return None
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True
+
+
+def _limited(scope: Scope, receive: Receive, headers: Headers) -> Receive:
+    """Starlette's own limit answers in plain text, and before the token has been looked at."""
+    declared_bytes, received_bytes = int(headers.get("content-length", 0)), 0
+
+    def check(size_bytes: int) -> None:
+        if size_bytes > (limit := scope.get(BODY_LIMIT, MAX_BODY_BYTES)):
+            raise HTTPException(413, f"The request is over the limit of {limit // 10**6:,} MB; send less.")
+
+    async def receive_limited() -> Message:
+        nonlocal received_bytes
+        if not received_bytes and scope.get("method") in ("POST", "PUT", "PATCH"):
+            # FastAPI would parse a stranger's JSON first.
+            caller_with(scope["state"]["server"], headers.get("authorization", "").partition(" ")[2].strip())
+        check(declared_bytes)
+        message = await receive()
+        received_bytes += len(message.get("body", b""))
+        check(received_bytes)
+        return message
+
+    return receive_limited
+
+
+def _log_request(scope: Scope, status: int, elapsed_s: float) -> None:
+    """The route's pattern, and not the address, which may hold whatever a client put there."""
+    route = getattr(scope.get("route"), "path", None)
+    level = log.debug if scope["method"] in ("GET", "HEAD") and status < 500 else log.info
+    level("request", method=scope["method"], route=route, status=status, elapsed_s=round(elapsed_s, 3))

@@ -1,0 +1,108 @@
+"""Viewers, videos, and finding things in them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from mindframes_api.http.schemas.common import Input, Name, Thing, Work
+from mindframes_shared.domain.limits import MAX_VIDEO_S
+
+
+class NewViewer(Input):
+    name: Name = Field(examples=["Viewer 2"])
+    shares_data: bool = Field(default=False, description="Whether others' models may learn from this viewer")
+
+
+class ViewerChanges(Input):
+    name: Name | None = None
+    shares_data: bool | None = Field(default=None, examples=[True])
+
+
+class Viewer(Thing):
+    name: str
+    shares_data: bool
+    model_id: str | None = Field(description="The personal model in use; null for the untrained score")
+
+
+class Token(BaseModel):
+    token: str
+    link: str
+
+
+class Me(BaseModel):
+    viewer: Viewer | None = Field(description="Null for the owner")
+
+
+class NewLink(Input):
+    url: str = Field(max_length=2000, examples=["https://www.youtube.com/watch?v=R6MlUcmOul8"])
+    title: Name = Field(examples=["Tears of Steel"])
+    duration_s: float = Field(ge=1, le=MAX_VIDEO_S, examples=[734], description="As the player reports it")
+
+
+class VideoChanges(Input):
+    title: Name = Field(examples=["A talk worth keeping"])
+
+
+class Video(Thing):
+    title: str
+    duration_s: float
+    filename: str
+    size_bytes: int
+    has_video: bool = Field(description="False for a podcast")
+    playable: bool = Field(description="Whether browsers play the file as it is")
+    youtube_id: str | None
+    has_transcript: bool
+    has_analysis: bool = Field(description="Whether content analysis has been asked for")
+
+
+class Cue(BaseModel, from_attributes=True):
+    """Words spoken. The time of each word stays on the server."""
+
+    start_s: float
+    end_s: float
+    text: str
+    speaker: str = Field(
+        default="", description="Only where the subtitles name one", exclude_if=lambda name: not name
+    )
+
+
+class Transcript(BaseModel):
+    cues: tuple[Cue, ...]
+    caveats: tuple[str, ...] = Field(default=(), description="What was left out of the subtitles, and why")
+    work: Work | None = Field(description="The latest transcription, asked for or begun by the server")
+
+
+class NewAnalysis(Input):
+    affect: Literal["default", "published"] = "default"
+
+
+class Analysis(Work):
+    """A value a second, smoothed over 7 s; empty until the work is done."""
+
+    valence: tuple[float, ...] = ()
+    arousal: tuple[float, ...] = ()
+    memorability: tuple[float, ...] = ()
+
+
+class Hit(BaseModel):
+    kind: Literal["title", "transcript", "moment", "note"]
+    video_id: str
+    viewing_id: str | None
+    title: str
+    start_s: float
+    end_s: float
+    text: str
+
+
+class Hits(BaseModel):
+    items: list[Hit]
+
+
+class Worker(BaseModel):
+    service: str
+    name: str = Field(description="The host, or its MINDFRAMES_WORKER_NAME")
+
+
+class System(BaseModel):
+    version: str
+    workers: list[Worker]

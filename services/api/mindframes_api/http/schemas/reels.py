@@ -1,0 +1,140 @@
+"""Moments, the viewer's corrections to them, and reels."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from mindframes_api.http.schemas.common import Id, Input, Name, Thing, VideoTime, Work
+from mindframes_shared.domain.choice import By, Choice, Edges
+from mindframes_shared.domain.timeline import Basis, Evidence, Interval
+
+Action = Literal["keep", "drop", "trim", "add"]
+ReelFormat = Literal["mp4", "webm", "mkv", "mov", "m4a", "mp3", "opus", "wav", "flac"]
+
+
+class MomentChoice(Input):
+    length: str = Field(default="20%", max_length=60, description="Such as `20%`, `5m` or `auto`")
+    by: By = Field(
+        default="auto", description="`auto`: the EEG as far as it is trusted, and the words for the rest"
+    )
+    edges: Edges = "auto"
+    missed: bool = Field(default=False, description="Where the signal was good but attention was low")
+    fill: bool = Field(default=False, description="Let the pictures stand in where the signal was unusable")
+    format: ReelFormat | None = Field(
+        default=None,
+        description="By default mp4, or webm for VP9 and AV1; for a podcast m4a, or mp3 if it is one",
+    )
+
+    def choice(self) -> Choice:
+        return Choice(self.length, self.by, self.edges, self.missed, self.fill)
+
+
+class NewReel(MomentChoice):
+    reencode: bool = Field(default=False, description="Encode every frame, and copy none")
+
+    model_config = Input.model_config | {"json_schema_extra": {"examples": [{"length": "20%"}]}}
+
+
+class Moment(BaseModel):
+    start_s: float
+    end_s: float
+    score: float | None
+    origin: Literal["score", "mark", "viewer"]
+    basis: Basis | Literal["viewer"] | None = Field(description="What it rests on; `content` is the pictures")
+    evidence: tuple[Evidence, ...]
+    note: str
+    words: str
+    caption: str
+
+
+class Moments(Work):
+    moments: list[Moment] = Field(default_factory=list)
+    caveats: tuple[str, ...] = Field(default=(), description="What to know about where they came from")
+    model: str | None = Field(default=None, description="The model that scored them")
+    simulated: bool = False
+    trust: float | None = Field(default=None, description="0 to 1: how much of the EEG's ranking is signal")
+
+
+class Preview(Moments):
+    intervals: tuple[Interval, ...] = Field(default=(), description="As ranked, after `by` and `fill`")
+
+
+class Reel(Moments):
+    created_at: datetime
+    video_id: str
+    viewing_id: str | None = Field(description="Null for an audience's reel")
+    choice: Choice
+    format: str | None = Field(description="Null for a linked video, whose reel has no file")
+
+
+class Stretch(Input):
+    start_s: VideoTime = Field(examples=[20])
+    end_s: VideoTime = Field(examples=[35])
+
+    @model_validator(mode="after")
+    def _forwards(self) -> Self:
+        if self.end_s - self.start_s < 0.1:
+            raise ValueError("`end_s` must be at least 0.1 s after `start_s`")
+        return self
+
+
+class NewEdit(Stretch):
+    """`keep` and `add` put the stretch in every reel, `drop` keeps it out, and `trim` moves its edges."""
+
+    action: Action = Field(examples=["keep"])
+    was: Stretch | None = Field(default=None, examples=[None], description="For `trim`: the moment before")
+    note: str | None = Field(default=None, max_length=5000, description="Null leaves the note as it is")
+
+    @model_validator(mode="after")
+    def _trims_something(self) -> Self:
+        if (self.action == "trim") != (self.was is not None):
+            raise ValueError("`was` goes with the action `trim`, and with no other")
+        return self
+
+
+class Edit(Thing):
+    action: Action
+    start_s: float
+    end_s: float
+    note: str | None
+
+
+class NewCaptions(Input):
+    emotion_weight: float | None = Field(
+        default=None, ge=0, le=1, examples=[0.5], description="0: plain facts"
+    )
+
+
+class Report(Work):
+    result: dict[str, Any] | None = Field(default=None, description="Once the work is done")
+
+
+class Model(Report):
+    created_at: datetime
+    in_use: bool
+
+
+class ModelChoice(Input):
+    model_id: str | None = Field(max_length=100, examples=[None], description="Null: the untrained score")
+
+
+class LabelledEvent(Input):
+    video_s: VideoTime = Field(examples=[12.5])
+    label: bool | None = Field(
+        default=None, description="Such as `later remembered`; null asks for a prediction"
+    )
+
+
+class ViewingEvents(Input):
+    viewing_id: Id
+    events: list[LabelledEvent] | None = Field(
+        default=None, max_length=50_000, description="Null: its markers"
+    )
+
+
+class NewResponses(Input):
+    viewings: list[ViewingEvents] = Field(min_length=1, max_length=100)
+    positive: list[Name] = Field(default=[], max_length=100, description="Markers; by default, `2`")
+    negative: list[Name] = Field(default=[], max_length=100, description="Markers; by default, all others")
+    classifier: Name = Field(default="default", description="The one that makes the predictions")

@@ -1,0 +1,131 @@
+"""A viewing, with its recording, playback log, scores and ratings."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from mindframes_api.http.schemas.common import Id, Input, Name, Thing, VideoTime, Work
+from mindframes_shared.contracts.recordings import RecordingSummary, SourceKind
+from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
+from mindframes_shared.domain.playback import MAX_SPEED, MIN_SPEED
+from mindframes_shared.domain.timeline import INTERVAL_S, Interval, PlaybackEvent, Span
+
+Speed = Annotated[float, Field(ge=MIN_SPEED, le=MAX_SPEED)]
+RecordingTime = Annotated[float, Field(ge=-MAX_RECORDING_S, le=MAX_RECORDING_S)]
+
+
+class NewViewing(Input):
+    video_id: Id
+    viewer: Name | None = Field(
+        default=None, examples=["me"], description="An id, or a name, made if it is new"
+    )
+    interval_s: float = Field(default=INTERVAL_S, ge=2, le=600)
+
+
+class Recording(Work):
+    live: SourceKind | None = Field(description="The live source; null for an upload")
+    summary: RecordingSummary | None = Field(description="Once it has been read, or has ended")
+
+
+class Viewing(Thing):
+    video_id: str
+    viewer_id: str
+    viewer: str
+    title: str = Field(description="The video's")
+    interval_s: float
+    recording: Recording | None
+
+
+class _Event(Input):
+    kind: Literal["play", "pause", "seek", "speed", "mark"]
+    video_s: VideoTime
+    speed: Speed | None = None
+
+
+class LoggedEvent(_Event):
+    time_s: RecordingTime = Field(description="Seconds from the recording's first sample")
+
+
+class NewPlayback(Input):
+    """Either a log, or how one straight run through the video lines up with the recording."""
+
+    events: list[LoggedEvent] | None = Field(default=None, min_length=1, max_length=MAX_PLAYBACK_EVENTS)
+    offset_s: RecordingTime = Field(default=0, description="How far into the recording the video began")
+    speed: Speed = 1
+
+    model_config = Input.model_config | {
+        "json_schema_extra": {"examples": [{"offset_s": 12.5, "speed": 1.5}]}
+    }
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.events and (self.offset_s, self.speed) != (0, 1):
+            raise ValueError("`events` already give the offset and the speed; leave those out")
+        return self
+
+
+class LiveEvent(_Event):
+    id: Id = Field(description="Made up by the client; an event sent twice is kept once")
+    time_unix_s: float = Field(description="On the client's clock")
+
+
+class LiveEvents(Input):
+    events: list[LiveEvent] = Field(max_length=1000)
+    clock_offset_s: float = Field(default=0, description="The server's clock less the client's; see /v1/time")
+
+
+class Playback(BaseModel):
+    clock: Literal["recording", "unix"] = Field(description="What `time_s` counts: Unix time when live")
+    events: tuple[PlaybackEvent, ...]
+
+
+class Intervals(Work):
+    intervals: tuple[Interval, ...] = ()
+    watched: tuple[Span, ...] = ()
+    model: str | None = None
+    simulated: bool = False
+    trust: float | None = Field(default=None, description="From 0 to 1: how much of the ranking is signal")
+    caveats: tuple[str, ...] = Field(default=(), description="What was doubtful in the recording")
+    provisional: bool = Field(default=False, description="The recording is still going on")
+
+
+class Rating(Input):
+    start_s: VideoTime = Field(examples=[0], description="Of one of the viewing's intervals")
+    rating: int | None = Field(ge=1, le=5, examples=[4], description="Null takes a rating back")
+
+
+class Ratings(Input):
+    ratings: list[Rating] = Field(max_length=50_000)
+
+
+class ToRate(Work):
+    """Intervals to rate, without their scores."""
+
+    intervals: tuple[Span, ...] = ()
+
+
+class NewLive(Input):
+    source: SourceKind = Field(examples=["simulator"])
+    worker: Name | None = Field(
+        default=None, description="The ingest host for Bluetooth, OSC or LSL, if several"
+    )
+    name: Name | None = Field(default=None, description="Of the headband or the LSL stream")
+    port: int = Field(default=5000, ge=1024, le=65535, description="For OSC")
+    interest: list[Annotated[float, Field(ge=0, le=1)]] = Field(
+        default=[], max_length=MAX_RECORDING_S, description="For the simulator: a level a second, repeated"
+    )
+    replay_viewing_id: Id | None = Field(default=None, description="Whose recording to replay")
+    speed: float = Field(default=1, ge=1, le=1000, description="For the simulator and replay")
+
+
+class Clock(BaseModel):
+    time_unix_s: float
+
+
+class Headband(BaseModel):
+    name: str
+    rssi_dbm: int
+
+
+class Headbands(BaseModel):
+    items: list[Headband]

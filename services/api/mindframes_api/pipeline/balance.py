@@ -1,0 +1,76 @@
+"""Whether a viewer's ratings favour their EEG or the words.
+
+The viewer's row holds the answer, and the id of the job that gave it or is about to. Once that job has
+expired, or what it read has changed, the answer stands until a new job has given its own.
+"""
+
+import time
+
+from mindframes_api.catalog.records import JobRecord, ViewerRecord
+from mindframes_api.pipeline.job_records import Scope
+from mindframes_api.server import Server
+from mindframes_shared.contracts.learning import MIN_VIEWINGS, CompareWithWords
+from mindframes_shared.domain.balance import Favours
+
+KEEP_OUTDATED_S = 120  # someone may still be waiting for it
+
+
+def favours_of(server: Server, viewer_id: str) -> Favours:
+    """As last worked out. This never waits: if the answer is out of date, it only asks for a new one."""
+    _catch_up(server, viewer_id)
+    return server.catalog.get(ViewerRecord, viewer_id).favours
+
+
+def reconsider(server: Server, viewer_id: str) -> None:
+    """Call when the viewer's ratings, recordings, playback logs, transcripts or model have changed."""
+    catalog, viewer = server.catalog, server.catalog.get(ViewerRecord, viewer_id)
+    with catalog.transaction():
+        if viewer.comparison_id:
+            expires_at = time.time() + KEEP_OUTDATED_S
+            catalog.run("UPDATE jobs SET expires_at = ? WHERE id = ?", expires_at, viewer.comparison_id)
+            catalog.update(viewer, comparison_id=None)
+        _catch_up(server, viewer_id)
+
+
+def compare(server: Server, viewer: ViewerRecord) -> JobRecord | None:
+    """The job that sets the balance from the ratings as they are now; None if they are too few to."""
+    from mindframes_api.pipeline.training_data import (
+        lessons,  # which imports this module, by way of `recipes`
+    )
+
+    ((n_viewings,),) = server.catalog.run(
+        "SELECT count(*) FROM viewings JOIN videos ON videos.id = video_id WHERE viewer_id = ? "
+        "AND transcript_id IS NOT NULL AND EXISTS (SELECT 1 FROM ratings WHERE viewing_id = viewings.id)",
+        viewer.id,
+    )
+    if n_viewings < MIN_VIEWINGS:
+        if viewer.favours or viewer.comparison_id:
+            server.catalog.update(viewer, favours=None, comparison_id=None)
+        return None
+    with server.catalog.transaction():
+        job = CompareWithWords(**lessons(server, viewer, with_words=True))
+        record = server.jobs.derive(job, Scope(None, viewer.id))
+        server.catalog.update(viewer, comparison_id=record.id)
+        if record.status == "done":
+            compared(server, record)
+    return record
+
+
+def compared(server: Server, job: JobRecord) -> None:
+    """Take a finished job's answer, unless the ratings have moved on meanwhile."""
+    viewer = server.catalog.get(ViewerRecord, job.viewer_id)
+    if viewer.comparison_id == job.id:
+        server.catalog.update(viewer, favours=server.jobs.result(job)["favours"])
+    else:
+        _catch_up(server, viewer.id)
+
+
+def _catch_up(server: Server, viewer_id: str) -> None:
+    """One job at a time, so that a burst of ratings costs two jobs, and not one for each."""
+    catalog, viewer = server.catalog, server.catalog.get(ViewerRecord, viewer_id)
+    job = catalog.find(JobRecord, viewer.comparison_id)
+    if job and not job.retry_after:
+        return
+    under_way = "viewer_id = ? AND kind = ? AND status = 'queued'"
+    if not catalog.first(JobRecord, under_way, viewer.id, CompareWithWords.__name__):
+        compare(server, viewer)
