@@ -22,9 +22,9 @@ from bench import sources
 from bench.cutting import stream_copy
 from bench.harness import table, timed
 from mindframes.relay import Relay
-from mindframes_ingest.live.classic import EEG, UV_PER_COUNT
-from mindframes_ingest.live.packets import Packet, link_packet, pack_packets
-from mindframes_ingest.live.readings import State
+from mindframes_ingest.live.muse.classic import EEG, UV_PER_COUNT
+from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets
+from mindframes_ingest.live.sources.readings import State
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.contracts.relay import FRAME_HEADER
 from mindframes_shared.domain.timeline import Span

@@ -24,7 +24,7 @@ from websockets.exceptions import WebSocketException
 
 from bench.harness import table
 from mindframes import ApiError
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
 from tests.live.support import packets_of

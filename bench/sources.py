@@ -69,7 +69,7 @@ def muselsl_csv(minutes: float) -> Path:
     """A simulated recording whose interest changes every 20 s."""
 
     def write(path: Path) -> None:
-        from mindframes_ingest.formats.muselsl import write_muselsl
+        from mindframes_ingest.formats.writers.muselsl import write_muselsl
 
         write_muselsl(_simulated(minutes), path)
 

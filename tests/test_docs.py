@@ -12,7 +12,7 @@ import pytest
 
 from mindframes.main import COMMANDS, build_parser
 from mindframes_content.models import is_installed
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.media import demo_video

@@ -11,7 +11,7 @@ import pytest
 from mindframes.main import main
 from mindframes_editor.exports.formats import FORMATS
 from mindframes_editor.selection.select import select_moments
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.choice import Choice
 from mindframes_shared.domain.timeline import Edits, Moment

@@ -18,9 +18,9 @@ from mindframes_dsp.extract import extract_features
 from mindframes_dsp.quality import contact
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.summary import summarise
-from mindframes_ingest.live.assembler import Assembled, Assembler
-from mindframes_ingest.live.readings import Link, Reading, State
-from mindframes_ingest.live.status import Status
+from mindframes_ingest.live.recording.assembler import Assembled, Assembler
+from mindframes_ingest.live.recording.status import Status
+from mindframes_ingest.live.sources.readings import Link, Reading, State
 from mindframes_shared.domain.eeg.recording import Block, Recording
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.times import format_time

@@ -10,8 +10,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from mindframes.connection import Connection
-from mindframes_ingest.live.clock import SteadyClock
-from mindframes_ingest.live.packets import Packet, pack_packets
+from mindframes_ingest.live.muse.packets import Packet, pack_packets
+from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_shared.domain.errors import InputError
 
 SEND_S = 0.25

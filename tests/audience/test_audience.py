@@ -16,8 +16,8 @@ from mindframes_classifier.audience.curve import merge_scores
 from mindframes_classifier.scoring import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
-from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Recording, Segment
 from mindframes_shared.domain.errors import InputError

@@ -12,7 +12,7 @@ from mindframes.scoring import read_features, score_features
 from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models.files import load_model, save_model
 from mindframes_classifier.scoring import score_viewing
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import steady_playback

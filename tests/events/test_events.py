@@ -21,7 +21,7 @@ from mindframes_classifier.events.models import (
     train_events,
 )
 from mindframes_classifier.learning.metrics import auc
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker, Segment
 from mindframes_shared.domain.errors import InputError

@@ -7,8 +7,8 @@ import mne_bids
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats.bids import Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.bids import Entities, bids_files
 from mindframes_shared.domain.eeg.recording import Marker, Recording, Segment
 from mindframes_shared.domain.timeline import Moment, PlaybackEvent
 from tests.formats.made_up import STEP_UV, counts, text_of

@@ -4,8 +4,8 @@ import mne
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats.bids import Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.bids import Entities, bids_files
 from mindframes_shared.domain.eeg.recording import ELECTRODES, Marker, Recording, Segment
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Moment, PlaybackEvent

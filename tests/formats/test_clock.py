@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindframes_ingest.formats.clock import fit_clock
+from mindframes_ingest.formats.clock.placement import fit_clock
 from mindframes_ingest.formats.stored import FormatError
 
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mindframes_ingest.formats import csv_file
 from mindframes_ingest.formats.channels import find_electrodes
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.csv import file as csv_file
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_shared.domain.eeg.recording import Marker, Recording, Segment
 from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import HEADER, STEP_UV, UNIX_S, counts, joined, lines, read, text_of

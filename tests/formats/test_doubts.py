@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats import csv_file
+from mindframes_ingest.formats.csv import file as csv_file
 from mindframes_ingest.formats.summary import summarise
 from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import HEADER, STEP_UV, UNIX_S, counts, joined, lines, markers, read, text_of

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats import csv_file
+from mindframes_ingest.formats.csv import file as csv_file
 from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import STEP_UV, UNIX_S, counts, joined, markers, read
 

@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mindframes_ingest.formats import scale, xdf
+from mindframes_ingest.formats import scale
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.readers import xdf
+from mindframes_ingest.formats.readers.xdf_clocks import on_eeg_clock
 from mindframes_ingest.formats.summary import summarise
-from mindframes_ingest.formats.xdf_clocks import on_eeg_clock
 from mindframes_shared.domain.errors import InputError
 from tests.formats.made_up import joined, read
 from tests.support import DATA, mindframes, mindframes_json, needs_data, refusal

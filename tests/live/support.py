@@ -5,11 +5,11 @@ from datetime import datetime
 
 import numpy as np
 
-from mindframes_ingest.live.assembler import Assembler
-from mindframes_ingest.live.decoder import Decoder
-from mindframes_ingest.live.finish import build_recording
-from mindframes_ingest.live.packets import Packet
-from mindframes_ingest.live.readings import Eeg, Link
+from mindframes_ingest.live.muse.decoder import Decoder
+from mindframes_ingest.live.muse.packets import Packet
+from mindframes_ingest.live.recording.assembler import Assembler
+from mindframes_ingest.live.recording.finish import build_recording
+from mindframes_ingest.live.sources.readings import Eeg, Link
 from tests.live.headband import FakeMuse
 from tests.support import DATA
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindframes_ingest.blocks import cut_blocks
-from mindframes_ingest.live import clock
-from mindframes_ingest.live.assembler import Assembler
-from mindframes_ingest.live.finish import build_recording
-from mindframes_ingest.live.journal import encode_record
-from mindframes_ingest.live.readings import Battery, Eeg, Link, State, Stream
+from mindframes_ingest.live.recording import clock
+from mindframes_ingest.live.recording.assembler import Assembler
+from mindframes_ingest.live.recording.finish import build_recording
+from mindframes_ingest.live.recording.journal import encode_record
+from mindframes_ingest.live.sources.readings import Battery, Eeg, Link, State, Stream
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.domain.errors import InputError, LimitError
 from tests.live.headband import ramp_uv

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from bleak import BleakClient, BleakError
 
-from mindframes_ingest.live import remedies
-from mindframes_ingest.live.bluetooth import bluetooth_packets
-from mindframes_ingest.live.connection import Timings
-from mindframes_ingest.live.control import uuid_of
-from mindframes_ingest.live.decoder import decode
-from mindframes_ingest.live.readings import Battery, Link
-from mindframes_ingest.live.scanning import scan
+from mindframes_ingest.live.muse import bluetooth_errors as remedies
+from mindframes_ingest.live.muse.bluetooth import bluetooth_packets
+from mindframes_ingest.live.muse.connection import Timings
+from mindframes_ingest.live.muse.control import uuid_of
+from mindframes_ingest.live.muse.decoder import decode
+from mindframes_ingest.live.muse.scanning import scan
+from mindframes_ingest.live.sources.readings import Battery, Link
 from mindframes_shared.domain.errors import InputError
 from tests.live.headband import EEG, TWO_WAY, FakeMuse, ramp_uv
 from tests.live.support import collecting, of_type, recording_of, samples_of, states_of, until

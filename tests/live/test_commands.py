@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from mindframes_ingest.formats.read import read_recording
-from mindframes_ingest.live.assembler import Assembler
-from mindframes_ingest.live.csv_log import CsvLog
+from mindframes_ingest.live.recording.assembler import Assembler
+from mindframes_ingest.live.recording.csv_log import CsvLog
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker
 from tests.live.headband import IDENTIFIERS, FakeMuse

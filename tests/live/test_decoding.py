@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes_ingest.live import athena, classic
-from mindframes_ingest.live.assembler import Assembler
-from mindframes_ingest.live.control import ReplyReader, encode_command, model_of
-from mindframes_ingest.live.decoder import Decoder
-from mindframes_ingest.live.packets import Packet, link_packet, pack_packets, unpack_packets
-from mindframes_ingest.live.readings import Battery, Eeg, State, Stream
+from mindframes_ingest.live.muse import athena, classic
+from mindframes_ingest.live.muse.control import ReplyReader, encode_command, model_of
+from mindframes_ingest.live.muse.decoder import Decoder
+from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets, unpack_packets
+from mindframes_ingest.live.recording.assembler import Assembler
+from mindframes_ingest.live.sources.readings import Battery, Eeg, State, Stream
 from mindframes_shared.domain.eeg.recording import Motion
 from mindframes_shared.domain.errors import LimitError
 from tests.live.headband import EEG, IDENTIFIERS, ramp_uv, reply_pieces

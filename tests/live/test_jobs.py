@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from mindframes_ingest.jobs import recorder
-from mindframes_ingest.jobs.live import handle_live
-from mindframes_ingest.live.packets import pack_packets
+from mindframes_ingest.handlers import recorder
+from mindframes_ingest.handlers.live import handle_live
+from mindframes_ingest.live.muse.packets import pack_packets
 from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.recordings import STOP, RecordLive
 from mindframes_shared.domain.errors import InputError

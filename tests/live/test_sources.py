@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from pythonosc.osc_message_builder import build_msg
 
-from mindframes_ingest.live import source
-from mindframes_ingest.live.lsl import LOOPBACK_CONFIG, lsl_readings
-from mindframes_ingest.live.osc import osc_readings
-from mindframes_ingest.live.readings import Battery, Link, Stream
-from mindframes_ingest.live.replay import replay, simulate
+from mindframes_ingest.live.sources import base as source
+from mindframes_ingest.live.sources.lsl import LOOPBACK_CONFIG, lsl_readings
+from mindframes_ingest.live.sources.osc import osc_readings
+from mindframes_ingest.live.sources.readings import Battery, Link, Stream
+from mindframes_ingest.live.sources.replay import replay, simulate
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker, Motion, Recording, Segment
 from mindframes_shared.domain.errors import InputError

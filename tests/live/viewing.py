@@ -10,8 +10,8 @@ import numpy as np
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from mindframes_ingest.live.packets import link_packet, pack_packets
-from mindframes_ingest.live.readings import State
+from mindframes_ingest.live.muse.packets import link_packet, pack_packets
+from mindframes_ingest.live.sources.readings import State
 from tests.stack import TOKEN
 
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from mindframes import Client
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
 from tests.support import ROOT

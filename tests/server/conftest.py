@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
 from tests.stack import Stack

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from mindframes import ApiError
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.contracts import codec
 from mindframes_shared.contracts.reels import ChooseMoments

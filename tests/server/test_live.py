@@ -7,8 +7,8 @@ import pytest
 
 from bench.sources import ffmpeg
 from mindframes import ApiError, relay
-from mindframes_ingest.live.clock import SteadyClock
-from mindframes_ingest.live.packets import Packet, pack_packets
+from mindframes_ingest.live.muse.packets import Packet, pack_packets
+from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
 from mindframes_shared.media import demo_video

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mindframes import ApiError
-from mindframes_ingest.live.packets import Packet, pack_packets
+from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from tests.live.headband import IDENTIFIERS, FakeMuse, ramp_uv
 from tests.live.support import GROUP_S, packets_of
 from tests.live.viewing import Live, close_of, ended

@@ -11,7 +11,7 @@ import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
 from mindframes import ApiError
-from mindframes_ingest.live.lsl import LOOPBACK_CONFIG
+from mindframes_ingest.live.sources.lsl import LOOPBACK_CONFIG
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media.probe import probe
 from tests.live.bluez import bluez  # noqa: F401

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mindframes import ApiError
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.media import demo_video

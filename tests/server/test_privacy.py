@@ -5,8 +5,8 @@ import json
 import zipfile
 from contextlib import suppress
 
-from mindframes_ingest.formats.muselsl import write_muselsl
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
 from tests.server.routes import new_viewer

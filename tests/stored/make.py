@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from tests.stack import Stack, until
 

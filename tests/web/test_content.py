@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mindframes_content.models import is_installed
-from mindframes_ingest.formats.muselsl import write_muselsl
+from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from tests.stack import TOKEN, WORKERS, Stack, until
 from tests.support import DATA, needs_data

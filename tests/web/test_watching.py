@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from mindframes_ingest.live.packets import unpack_packets
+from mindframes_ingest.live.muse.packets import unpack_packets
 from tests.live.headband import IDENTIFIERS
 from tests.web.browsing import (
     button,

@@ -9,8 +9,8 @@ import msgspec
 
 from mindframes.console import Report
 from mindframes.scoring import add_playback_options, playback_events
-from mindframes_ingest.formats.bids import PARTICIPANTS, Entities, bids_files
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.formats.writers.bids import PARTICIPANTS, Entities, bids_files
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Moment
 from mindframes_shared.formats.tables import MAX_TABLE_BYTES, decode

@@ -17,14 +17,14 @@ from mindframes.headband import (
     stop_on_signals,
     summarize,
 )
-from mindframes_ingest.live.bluetooth import bluetooth_packets
-from mindframes_ingest.live.capture import eeg_span_s, format_capture, replies_in
-from mindframes_ingest.live.connection import PRESET, PRESET_IN_STATUS
-from mindframes_ingest.live.decoder import Decoder
-from mindframes_ingest.live.finish import build_recording
-from mindframes_ingest.live.packets import LINK_CODES, Packet
-from mindframes_ingest.live.readings import State
-from mindframes_ingest.live.status import HIGH_LOSS
+from mindframes_ingest.live.muse.bluetooth import bluetooth_packets
+from mindframes_ingest.live.muse.capture import eeg_span_s, format_capture, replies_in
+from mindframes_ingest.live.muse.connection import PRESET, PRESET_IN_STATUS
+from mindframes_ingest.live.muse.decoder import Decoder
+from mindframes_ingest.live.muse.packets import LINK_CODES, Packet
+from mindframes_ingest.live.recording.finish import build_recording
+from mindframes_ingest.live.recording.status import HIGH_LOSS
+from mindframes_ingest.live.sources.readings import State
 from mindframes_shared.domain.eeg.recording import Recording
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage.files import atomic_path

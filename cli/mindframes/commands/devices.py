@@ -5,8 +5,8 @@ import asyncio
 
 from mindframes.console import Report
 from mindframes.headband import positive, printable
-from mindframes_ingest.live.remedies import not_found
-from mindframes_ingest.live.scanning import list_headbands
+from mindframes_ingest.live.muse.bluetooth_errors import not_found
+from mindframes_ingest.live.muse.scanning import list_headbands
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

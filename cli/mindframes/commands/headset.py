@@ -9,8 +9,8 @@ from mindframes.console import Report, say
 from mindframes.headband import Monitor, positive, printable, stop_on_signals
 from mindframes.relay import Relay, ServerClock
 from mindframes_api.http.schemas.viewings import Viewing
-from mindframes_ingest.live.bluetooth import bluetooth_packets
-from mindframes_ingest.live.decoder import Decoder
+from mindframes_ingest.live.muse.bluetooth import bluetooth_packets
+from mindframes_ingest.live.muse.decoder import Decoder
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.times import format_time
 

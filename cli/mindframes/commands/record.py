@@ -15,8 +15,8 @@ from mindframes.headband import (
     stop_on_signals,
     summarize,
 )
-from mindframes_ingest.live.csv_log import CsvLog
-from mindframes_ingest.live.readings import Reading
+from mindframes_ingest.live.recording.csv_log import CsvLog
+from mindframes_ingest.live.sources.readings import Reading
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.times import format_time
 
@@ -105,23 +105,23 @@ async def _record(args: argparse.Namespace) -> Report:
 def _open_source(args: argparse.Namespace, stop: asyncio.Event) -> AsyncGenerator[Reading]:
     """Each source is imported only when chosen, as each brings a library of its own."""
     if args.osc is not None:
-        from mindframes_ingest.live.osc import LOOPBACK, osc_readings
+        from mindframes_ingest.live.sources.osc import LOOPBACK, osc_readings
 
         return osc_readings(stop, args.osc, args.osc_host or LOOPBACK)
     if args.lsl:
-        from mindframes_ingest.live.lsl import lsl_readings
+        from mindframes_ingest.live.sources.lsl import lsl_readings
 
         return lsl_readings(stop, args.name, network=args.lsl_network)
     if args.replay:
         from mindframes_ingest.formats.read import read_recording
-        from mindframes_ingest.live.replay import replay
+        from mindframes_ingest.live.sources.replay import replay
 
         return replay(stop, read_recording(args.replay), args.speed or 1.0)
     if args.simulate is not None:
-        from mindframes_ingest.live.replay import simulate
+        from mindframes_ingest.live.sources.replay import simulate
 
         return simulate(stop, lambda _: args.simulate, speed=args.speed or 1.0)
-    from mindframes_ingest.live.bluetooth import bluetooth_packets
-    from mindframes_ingest.live.decoder import decode
+    from mindframes_ingest.live.muse.bluetooth import bluetooth_packets
+    from mindframes_ingest.live.muse.decoder import decode
 
     return decode(bluetooth_packets(stop, args.name))

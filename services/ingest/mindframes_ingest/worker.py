@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.read import read_recording
-from mindframes_ingest.jobs.exports import export_recording, export_viewer
-from mindframes_ingest.jobs.live import handle_live
-from mindframes_ingest.jobs.store import store_recording
+from mindframes_ingest.handlers.exports import export_recording, export_viewer
+from mindframes_ingest.handlers.live import handle_live
+from mindframes_ingest.handlers.store import store_recording
 from mindframes_shared.bus.subscriptions import Context, Handlers, Subscription, one_by_one
 from mindframes_shared.contracts.exports import ExportRecording, ExportViewer
 from mindframes_shared.contracts.recordings import (

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
 
-from mindframes_ingest.formats.csv_columns import HEAD_BYTES
+from mindframes_ingest.formats.csv.columns import HEAD_BYTES
 from mindframes_ingest.formats.parts import Parts
 from mindframes_ingest.formats.stored import MAX_SAMPLES, FormatError, TooLargeError
 from mindframes_shared.domain.limits import MAX_RECORDING_BYTES

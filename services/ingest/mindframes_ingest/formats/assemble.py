@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.clock import Run, Times, fit_clock
-from mindframes_ingest.formats.doubts import doubt_order, doubt_rate, sort_out_markers
-from mindframes_ingest.formats.rates import check_rate, nominal_rate_hz
+from mindframes_ingest.formats.clock.placement import Run, Times, fit_clock
+from mindframes_ingest.formats.clock.rates import check_rate, nominal_rate_hz
+from mindframes_ingest.formats.plausibility import doubt_order, doubt_rate, sort_out_markers
 from mindframes_ingest.formats.scale import doubt_units, find_scale
 from mindframes_ingest.formats.stored import NO_SAMPLES, FormatError, Stored, check_duration
 from mindframes_shared.domain.eeg.recording import ELECTRODES, MAX_HOLE_S, Marker, Motion, Recording, Segment

@@ -16,7 +16,7 @@ from typing import Any
 
 from mindframes_ingest.formats.archives import Member, Stream, check_binary_size, find_recording
 from mindframes_ingest.formats.assemble import assemble
-from mindframes_ingest.formats.csv_columns import HEAD_BYTES, find_columns
+from mindframes_ingest.formats.csv.columns import HEAD_BYTES, find_columns
 from mindframes_ingest.formats.parts import Parts
 from mindframes_ingest.formats.stored import KINDS_READ, FormatError, Stored, TooLargeError
 from mindframes_shared.domain.eeg.recording import Recording
@@ -64,20 +64,20 @@ def _read(member: Member, parts: Parts, name: str) -> Recording:
     with _opened(member) as (stream, kind):
         if kind is None:
             _refuse_other_kinds(stream.peek(HEAD_BYTES), name)
-            from mindframes_ingest.formats.csv_file import read_csv
+            from mindframes_ingest.formats.csv.file import read_csv
 
             return assemble(read_csv(stream, parts))
         if kind == "packet_log":
-            from mindframes_ingest.formats.packet_log import read_packet_log
+            from mindframes_ingest.formats.readers.packet_log import read_packet_log
 
             return read_packet_log(stream)
         if kind == "brainvision":
-            from mindframes_ingest.formats.brainvision import read_brainvision
+            from mindframes_ingest.formats.readers.brainvision import read_brainvision
 
             return assemble(
                 read_brainvision(decode(stream.read(HEAD_BYTES)), member.place.stem, member.beside)
             )
-        read: Callable[..., Stored] = import_module(f"{__package__}.{kind}").read
+        read: Callable[..., Stored] = import_module(f"{__package__}.readers.{kind}").read
         with _as_file(stream) as path:
             return assemble(read(path, parts) if kind == "xdf" else read(path))
 
@@ -136,7 +136,7 @@ def _refuse_other_kinds(head: bytes, name: str) -> None:
     if re.match(rb"\W*Brain ?Vision", head) or (
         is_binary and PurePath(name).suffix.lower() in _BRAINVISION_PARTS
     ):
-        from mindframes_ingest.formats.brainvision import TOGETHER
+        from mindframes_ingest.formats.readers.brainvision import TOGETHER
 
         raise FormatError(f"is part of a BrainVision recording, without its header; {TOGETHER}")
     if is_binary:

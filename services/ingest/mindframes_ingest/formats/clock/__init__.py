@@ -1,0 +1,1 @@
+"""From a file's time stamps to the place of each sample."""

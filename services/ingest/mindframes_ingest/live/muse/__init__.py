@@ -1,0 +1,1 @@
+"""A Muse's Bluetooth link and its two protocols."""

@@ -1,0 +1,82 @@
+"""Gathering small packets into readings of about a quarter of a second, so that NumPy pays.
+
+Where a batch ends depends only on the packets, so a spool read back in one go gives the same readings.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mindframes_ingest.live.sources.readings import Eeg, Reading
+from mindframes_shared.domain.eeg.recording import Motion
+
+BATCH_S = 0.25
+MOTION_RATE_HZ = 52
+ACCELERATION, ROTATION = 0, 1
+# A batch also ends at a silence this long, so that the clock can place loss that no counter shows.
+_SILENCE_S = 0.2
+_VALUES_PER_PACKET = 9  # OSC splits a packet into three messages
+
+Part = TypeVar("Part")
+Emit = Callable[[Reading], None]
+
+
+class EegBatcher(Generic[Part]):
+    def __init__(
+        self, rate_hz: float, decode: Callable[[list[Part]], NDArray[np.float32]], emit: Emit
+    ) -> None:
+        self._rate_hz, self._decode, self._emit = rate_hz, decode, emit
+        self._parts: list[Part] = []
+        self._first_index = self._end_index = 0
+        self._last_arrival_s = self._bound_s = 0.0
+
+    def add(self, first_index: int, n_samples: int, part: Part, arrival_s: float) -> None:
+        if first_index != self._end_index or arrival_s - self._last_arrival_s > _SILENCE_S:
+            self.flush()
+        if self._parts:  # the least delayed part says the most about the time
+            self._bound_s = min(self._bound_s + n_samples / self._rate_hz, arrival_s)
+        else:
+            self._first_index, self._bound_s = first_index, arrival_s
+        self._parts.append(part)
+        self._end_index, self._last_arrival_s = first_index + n_samples, arrival_s
+        if self._end_index - self._first_index >= BATCH_S * self._rate_hz:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._parts:
+            self._emit(Eeg(self._first_index, self._bound_s, self._decode(self._parts)))
+            self._parts = []
+
+
+class MotionBatcher:
+    """Pairs the accelerometer's samples with the gyroscope's. Values run x, y, z, x, y, z."""
+
+    def __init__(self, g_per_unit: float, dps_per_unit: float, emit: Emit) -> None:
+        self._scales = np.array([g_per_unit, dps_per_unit], np.float32)[:, None, None]
+        self._emit = emit
+        self._times_s: list[float] = []
+        self._values: tuple[list[float], list[float]] = ([], [])
+
+    def add(self, sensor: int, values: Sequence[float], arrival_s: float) -> None:
+        own, other = self._values[sensor], self._values[1 - sensor]
+        if len(own) - len(other) >= _VALUES_PER_PACKET:  # the other sensor's packet was lost
+            self._fill_in()
+        if len(own) >= len(other):
+            if len(own) == len(other) and len(self._times_s) >= BATCH_S * MOTION_RATE_HZ:
+                self.flush()
+            self._times_s += [arrival_s - age / MOTION_RATE_HZ for age in reversed(range(len(values) // 3))]
+        own += values
+
+    def flush(self) -> None:
+        if self._times_s:
+            self._fill_in()
+            values = np.array(self._values, np.float32).reshape(2, -1, 3).swapaxes(1, 2) * self._scales
+            self._emit(Motion(np.array(self._times_s), values[ACCELERATION], values[ROTATION]))
+            for gathered in (self._times_s, *self._values):
+                gathered.clear()
+
+    def _fill_in(self) -> None:
+        for values in self._values:
+            values += [np.nan] * (3 * len(self._times_s) - len(values))

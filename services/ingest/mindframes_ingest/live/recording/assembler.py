@@ -1,0 +1,191 @@
+"""From readings to blocks, a status and journal records, as they arrive. No I/O, and flat memory.
+
+Times here are provisional, because the clock is fitted only to what has arrived so far.
+`finish.build_recording` gives the final ones from the journal.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mindframes_ingest.blocks import cut_block
+from mindframes_ingest.live.recording.clock import RunningClock
+from mindframes_ingest.live.recording.finish import retime_motion
+from mindframes_ingest.live.recording.journal import encode_record, read_journal
+from mindframes_ingest.live.recording.status import TRACE_S, TRACE_STEP, Status
+from mindframes_ingest.live.sources.readings import Battery, Eeg, Link, Reading, State, Stream
+from mindframes_shared.domain.eeg.recording import (
+    ELECTRODES,
+    LEAD_IN_S,
+    MAX_HOLE_S,
+    Block,
+    Marker,
+    Motion,
+    Segment,
+)
+from mindframes_shared.domain.errors import LimitError
+from mindframes_shared.domain.limits import MAX_RECORDING_S
+
+# "Streaming" means that samples came within this time.
+STREAMING_S = 2.0
+# A better fit is followed at this pace, so that times keep rising, unless it is further back than the limit.
+_SLEW = 0.01
+_MAX_SLEWED_S = 0.5
+_TAIL_S = max(TRACE_S, LEAD_IN_S + 1) + 1
+_RECENT_MOTION = 12  # readings
+
+
+@dataclass(frozen=True)
+class Assembled:
+    """What some readings added. Append `records` to the journal before announcing the rest."""
+
+    records: bytearray = field(default_factory=bytearray)
+    blocks: list[Block] = field(default_factory=list)  # of one second each
+    samples: list[Segment] = field(default_factory=list)  # without waiting for a whole second
+    markers: list[Marker] = field(default_factory=list)  # in recording time
+
+
+class Assembler:
+    _tail_uv: NDArray[np.float32]  # the segment's last few seconds, after NaN where it is younger
+    _n_waiting: int  # samples at the tail's end that are in no block yet
+
+    def __init__(self, journal: bytes = b"", *, fed_again: bool = False) -> None:
+        """After a crash, give the `journal` to carry on from.
+
+        With `fed_again`, the source starts over with the same readings, and those that it holds are passed
+        over. The recording is then the same as without the crash.
+        """
+        self.origin_s: float | None = None  # the Unix time of recording time 0
+        self._link = Link(0.0, State.SEARCHING)
+        self._stream = Stream("", 256.0)
+        self._clock = RunningClock(self._stream.sample_rate_hz)
+        self._battery_percent: float | None = None
+        self._heard_s: float | None = None
+        self._received_s = self._counted_values = self._lost_values = 0.0
+        self._motion: deque[Motion] = deque(maxlen=_RECENT_MOTION)
+        self._end_index: int | None = None  # None until a stream's first samples
+        self._end_s = 0.0
+        self._start_segment()
+
+        earlier = read_journal(journal)
+        if earlier.runs:
+            first = earlier.runs[0]
+            self.origin_s = float(
+                first.arrivals_s[0] - (first.n_samples[0] - 1) / first.stream.sample_rate_hz
+            )
+            self._received_s = sum(len(run.samples_uv) / run.stream.sample_rate_hz for run in earlier.runs)
+        self._is_stream_written = False
+        self._known_eeg = fed_again * sum(len(run.arrivals_s) for run in earlier.runs)
+        self._known_motion = fed_again * len(earlier.motion.times_s)
+        self._known_markers = fed_again * len(earlier.markers)
+
+    def feed(self, readings: Iterable[Reading], now_s: float) -> Assembled:
+        """`now_s` is on any clock, as long as `status` is given the same one."""
+        assembled = Assembled()
+        for reading in readings:
+            match reading:
+                case Eeg() | Motion() | Marker() if self._pass_over(reading):
+                    pass
+                case Eeg():
+                    self._add_eeg(reading, assembled)
+                    self._heard_s = now_s
+                case Motion():
+                    self._motion.append(reading)
+                    assembled.records.extend(encode_record(reading))
+                case Marker():
+                    assembled.records.extend(encode_record(reading))
+                    time_s = 0.0 if self.origin_s is None else reading.time_s - self.origin_s
+                    assembled.markers.append(Marker(time_s, reading.label))
+                case Stream():
+                    self._stream, self._end_index, self._is_stream_written = reading, None, False
+                case Battery():
+                    self._battery_percent = min(max(reading.percent, 0.0), 100.0)
+                case Link():
+                    self._link, self._heard_s = reading, None
+        return assembled
+
+    def status(self, now_s: float) -> Status:
+        streaming = self._heard_s is not None and now_s - self._heard_s <= STREAMING_S
+        n_points = int(TRACE_S * self._stream.sample_rate_hz / TRACE_STEP)
+        recent_uv = self._tail_uv[:, -n_points * TRACE_STEP :].reshape(len(ELECTRODES), -1, TRACE_STEP)
+        return Status(
+            State.STREAMING if streaming else self._link.state,
+            self._link.detail,
+            self._stream.source,
+            self._stream.simulated,
+            self._battery_percent,
+            self._received_s,
+            self._lost_values / max(self._counted_values, 1),
+            recent_uv.mean(axis=2) if streaming else np.full_like(recent_uv[..., 0], np.nan),
+        )
+
+    def _pass_over(self, reading: Eeg | Motion | Marker) -> bool:
+        """Whether the journal already has it. Counted, since packets in a burst can share a time."""
+        if isinstance(reading, Eeg):
+            self._known_eeg -= 1
+            self._is_stream_written |= self._known_eeg >= 0
+            return self._known_eeg >= 0
+        if isinstance(reading, Motion):
+            self._known_motion -= len(reading.times_s)
+            return self._known_motion >= 0
+        self._known_markers -= 1
+        return self._known_markers >= 0
+
+    def _add_eeg(self, eeg: Eeg, assembled: Assembled) -> None:
+        stream, n_samples = self._stream, eeg.samples_uv.shape[1]
+        is_first = self._end_index is None
+        hole = 0 if self._end_index is None else eeg.first_index - self._end_index
+        if is_first:
+            self._clock = RunningClock(stream.sample_rate_hz)
+        line = self._clock.add(eeg.end_index - 1, eeg.arrival_s)
+        if self.origin_s is None:
+            self.origin_s = line.time_s(eeg.first_index)
+        start_s = line.time_s(eeg.first_index) - self.origin_s
+        if max(start_s, self._received_s) > MAX_RECORDING_S:
+            raise LimitError(f"A recording ends after {MAX_RECORDING_S // 3600} hours; start a new one.")
+
+        expected_s, duration_s = self._end_s + hole / line.rate_hz, n_samples / line.rate_hz
+        error_s = start_s - expected_s
+        new_uv = eeg.samples_uv
+        if is_first or hole > MAX_HOLE_S * stream.sample_rate_hz or not -_MAX_SLEWED_S < error_s < MAX_HOLE_S:
+            self._start_segment()
+        else:
+            start_s = expected_s
+            duration_s += min(max(error_s, -_SLEW * duration_s), _SLEW * duration_s)
+            if hole:
+                new_uv = np.pad(new_uv, ((0, 0), (hole, 0)), constant_values=np.nan)
+        self._end_index, self._end_s = eeg.end_index, start_s + duration_s
+        self._tail_uv = np.concatenate([self._tail_uv[:, -int(_TAIL_S * line.rate_hz) :], new_uv], axis=1)
+        self._n_waiting += new_uv.shape[1]
+
+        counted = (hole + n_samples) * len(stream.channels)
+        self._counted_values += counted
+        self._lost_values += counted - int(np.count_nonzero(np.isfinite(eeg.samples_uv)))
+        self._received_s += n_samples / stream.sample_rate_hz
+        opening = b"" if self._is_stream_written else encode_record(stream)
+        assembled.records.extend(opening + encode_record(eeg))
+        self._is_stream_written = True
+        assembled.samples.append(Segment(start_s, n_samples / duration_s, eeg.samples_uv))
+        assembled.blocks.extend(self._whole_seconds(line.rate_hz, self.origin_s))
+
+    def _start_segment(self) -> None:
+        n_samples = int(_TAIL_S * self._stream.sample_rate_hz)
+        self._tail_uv = np.full((len(ELECTRODES), n_samples), np.nan, np.float32)
+        self._n_waiting = 0
+
+    def _whole_seconds(self, rate_hz: float, origin_s: float) -> Iterator[Block]:
+        per_second = round(rate_hz)
+        while self._n_waiting >= per_second:
+            n_samples = LEAD_IN_S * per_second + self._n_waiting
+            recent = Segment(self._end_s - n_samples / rate_hz, rate_hz, self._tail_uv[:, -n_samples:])
+            self._n_waiting -= per_second
+            yield cut_block(recent, range(LEAD_IN_S, LEAD_IN_S + 1), self._recent_motion(origin_s))
+
+    def _recent_motion(self, origin_s: float) -> Motion | None:
+        if not self._motion:
+            return None
+        columns = zip(*((m.times_s, m.acceleration_g, m.rotation_dps) for m in self._motion), strict=True)
+        return retime_motion(Motion(*(np.concatenate(column, axis=-1) for column in columns)), origin_s)

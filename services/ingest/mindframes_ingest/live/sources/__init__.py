@@ -1,0 +1,1 @@
+"""The shape of a live source, and those that are not Bluetooth."""
