@@ -12,7 +12,7 @@ import numpy as np
 from bench.harness import CACHE, MINDFRAMES, table, timed
 from mindframes.scoring import read_features
 from mindframes_classifier.audience.compare import Member, compare_audience
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.playback import steady_playback

@@ -32,14 +32,14 @@ from mindframes_classifier.learning.validation import (
     held_out,
     split_by,
 )
+from mindframes_classifier.models.estimators import RECIPES, Recipe, logistic
 from mindframes_classifier.models.inputs import (
     artefact_columns,
     default_columns,
     standardised,
     tangent_columns,
 )
-from mindframes_classifier.models.recipes import RECIPES, Recipe, logistic
-from mindframes_classifier.ranking import demoted
+from mindframes_classifier.scoring.ranking import demoted
 from mindframes_ingest.formats.read import read_recording
 
 PENALTIES = (0.01, 0.03, 0.1, 1)

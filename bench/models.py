@@ -15,7 +15,7 @@ from bench.harness import table
 from mindframes_classifier.learning.evaluation import evaluate
 from mindframes_classifier.learning.labels import Feedback, Rating, label_viewings
 from mindframes_classifier.learning.personal import train_personal
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording

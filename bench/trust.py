@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from bench.harness import table
-from mindframes_classifier.screening import screen
+from mindframes_classifier.scoring.screening import screen
 from mindframes_shared.domain.trust import stood_out
 from tests.classifier.planting import COLOURS, DRIFTS, SHARING, ranks, real, rho_with_time
 from tests.support import DATA

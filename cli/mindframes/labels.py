@@ -19,8 +19,8 @@ from mindframes_classifier.learning.labels import (
     lowest_interested,
     with_baseline,
 )
-from mindframes_classifier.models.recipes import RECIPES, Recipe
-from mindframes_classifier.viewing import Viewing
+from mindframes_classifier.models.estimators import RECIPES, Recipe
+from mindframes_classifier.scoring.viewing import Viewing
 from mindframes_shared.domain.balance import WordTrack
 from mindframes_shared.domain.errors import InputError, LimitError
 from mindframes_shared.domain.limits import MAX_VIDEO_S

@@ -57,7 +57,7 @@ def score_features(
     duration_s: float | None,
     content: Content | None = None,
 ) -> Scores:
-    from mindframes_classifier.scoring import score_viewing
+    from mindframes_classifier.scoring.score import score_viewing
     from mindframes_shared.domain.marks import with_marks
     from mindframes_shared.domain.playback import unaligned
 

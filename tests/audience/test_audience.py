@@ -13,7 +13,7 @@ from scipy import signal, stats
 from mindframes_classifier.audience.agreement import measure_agreement
 from mindframes_classifier.audience.compare import Member, compare_audience
 from mindframes_classifier.audience.curve import merge_scores
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.read import read_recording

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.signal import butter, resample_poly, sosfiltfilt
 from scipy.stats import spearmanr
 
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.read import read_recording

@@ -11,7 +11,7 @@ from mindframes.main import build_parser, main
 from mindframes.scoring import read_features, score_features
 from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models.files import load_model, save_model
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.domain.errors import InputError

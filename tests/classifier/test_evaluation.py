@@ -13,7 +13,7 @@ from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.metrics import auc, estimate, top_precision
 from mindframes_classifier.learning.personal import labels_needed, train, train_personal
 from mindframes_classifier.learning.validation import held_out, permutation_p, split_by
-from mindframes_classifier.models.recipes import RECIPES
+from mindframes_classifier.models.estimators import RECIPES
 from mindframes_shared.contracts import codec
 from mindframes_shared.domain.errors import InputError
 from tests.classifier.viewers import N_INTERVALS, feedback, labelled, shuffled

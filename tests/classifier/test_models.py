@@ -7,16 +7,16 @@ import pytest
 from pyriemann.tangentspace import TangentSpace
 from scipy.stats import skew
 
-from mindframes_classifier import store
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.personal import train
+from mindframes_classifier.models import archive as store
 from mindframes_classifier.models.classic import classic_columns, recombine
+from mindframes_classifier.models.estimators import RECIPES
 from mindframes_classifier.models.files import find_model, load_model, save_model
 from mindframes_classifier.models.inputs import to_tangent_space
 from mindframes_classifier.models.model import INDEX
-from mindframes_classifier.models.recipes import RECIPES
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_shared.domain.errors import InputError, LimitError
 from mindframes_shared.domain.playback import steady_playback
 from mindframes_shared.domain.timeline import Content

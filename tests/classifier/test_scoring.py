@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes_classifier.ranking import stands_out
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.ranking import stands_out
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS
 from mindframes_shared.domain.playback import steady_playback

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mindframes_classifier.drift import Drift
 from mindframes_classifier.learning.dataset import Dataset
-from mindframes_classifier.models.recipes import RECIPES
-from mindframes_classifier.scoring import score_viewing
-from mindframes_classifier.trust import trust_of
+from mindframes_classifier.models.estimators import RECIPES
+from mindframes_classifier.scoring.drift import Drift
+from mindframes_classifier.scoring.score import score_viewing
+from mindframes_classifier.scoring.trust import trust_of
 from mindframes_shared.domain.playback import steady_playback
 from mindframes_shared.domain.timeline import PlaybackEvent as Event
 from mindframes_shared.domain.trust import describe_trust, stood_out

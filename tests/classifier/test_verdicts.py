@@ -14,7 +14,7 @@ from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.personal import labels_needed, train, train_personal
 from mindframes_classifier.learning.rule import against_chance
 from mindframes_classifier.learning.validation import split_by
-from mindframes_classifier.models.recipes import RECIPES
+from mindframes_classifier.models.estimators import RECIPES
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Edits, Moment, Span
 from tests.classifier.viewers import N_INTERVALS, feedback, labelled, shuffled

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mindframes.console import Report, say
 from mindframes.delivery import Delivery, add_export_option
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_editor.selection.select import select_moments
 from mindframes_ingest.blocks import cut_blocks

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mindframes.console import Report
 from mindframes.scoring import read_features
-from mindframes_classifier.screening import screen
-from mindframes_classifier.stretches import BadStretch, bad_stretches
+from mindframes_classifier.scoring.screening import screen
+from mindframes_classifier.scoring.stretches import BadStretch, bad_stretches
 from mindframes_dsp.quality import contact
 from mindframes_ingest.formats.summary import Summary, summarise
 from mindframes_shared.domain.times import format_time

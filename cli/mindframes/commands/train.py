@@ -11,8 +11,8 @@ from mindframes_classifier.learning.counting import left_out, naming
 from mindframes_classifier.learning.evaluation import held_out_aucs
 from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.personal import train
+from mindframes_classifier.models.estimators import RECIPES
 from mindframes_classifier.models.files import save_model
-from mindframes_classifier.models.recipes import RECIPES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mindframes_classifier.models.files import load_model
-from mindframes_classifier.scoring import score_viewing
+from mindframes_classifier.scoring.score import score_viewing
 from mindframes_shared.bus.subscriptions import Context, Subscription, in_batches, on_first_use, one_by_one
 from mindframes_shared.contracts.learning import (
     MODEL,
@@ -46,7 +46,9 @@ def subscriptions(_settings: Settings) -> list[Subscription]:
         in_batches([LiveFeatures], append_live_features, size=1000),
         one_by_one({StoredFeatures: gather_features}, concurrency=8),  # mostly waiting for the disk
         one_by_one({ScoreViewing: score}),
-        one_by_one({kind: on_first_use(f"{__package__}.jobs:{name}") for kind, name in learning.items()}),
+        one_by_one(
+            {kind: on_first_use(f"{__package__}.handlers.learning:{name}") for kind, name in learning.items()}
+        ),
     ]
 
 

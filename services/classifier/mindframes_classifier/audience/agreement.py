@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mindframes_classifier.viewing import Floats, edges_s
+from mindframes_classifier.scoring.viewing import Floats, edges_s
 from mindframes_shared.domain.timeline import Span
 
 N_SHIFTS = 499

@@ -9,8 +9,8 @@ import numpy as np
 from mindframes_classifier.audience.agreement import Agreement, Window, measure_agreement
 from mindframes_classifier.audience.curve import Point, merge_scores
 from mindframes_classifier.audience.tracks import video_tracks
-from mindframes_classifier.scoring import lay_out, score_viewing
-from mindframes_classifier.viewing import covered_s
+from mindframes_classifier.scoring.score import lay_out, score_viewing
+from mindframes_classifier.scoring.viewing import covered_s
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import Playback

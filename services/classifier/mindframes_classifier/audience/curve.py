@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from mindframes_classifier.screening import Mask
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.screening import Mask
+from mindframes_classifier.scoring.viewing import Floats
 from mindframes_shared.domain.timeline import Span
 
 FALSE_DISCOVERY_RATE = 0.05

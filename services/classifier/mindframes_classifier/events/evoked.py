@@ -10,7 +10,7 @@ from scipy import linalg, signal, special
 
 from mindframes_classifier.events.published import Arrays
 from mindframes_classifier.models.inputs import on_eigenvalues
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.viewing import Floats
 
 N_FILTERS = 2  # for each kind of event
 SHRINKAGE = 0.05  # also keeps a covariance invertible when an electrode is left out

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.models.classic import recombine
+from mindframes_classifier.models.estimators import Recipe
 from mindframes_classifier.models.model import INDEX, Model, as_matrix
-from mindframes_classifier.models.recipes import Recipe
-from mindframes_classifier.parts import drift_and_trust
-from mindframes_classifier.ranking import demoted
-from mindframes_classifier.screening import Mask
-from mindframes_classifier.viewing import Columns, Floats
+from mindframes_classifier.scoring.parts import drift_and_trust
+from mindframes_classifier.scoring.ranking import demoted
+from mindframes_classifier.scoring.screening import Mask
+from mindframes_classifier.scoring.viewing import Columns, Floats
 
 # Other viewers' intervals together weigh no more than this many of one's own, so one's own take over in time.
 BORROWED_WEIGHT = 100

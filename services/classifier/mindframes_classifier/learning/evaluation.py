@@ -31,9 +31,9 @@ from mindframes_classifier.learning.validation import (
     split_by,
     unit_for,
 )
+from mindframes_classifier.models.estimators import RECIPES, Recipe
 from mindframes_classifier.models.model import Model
-from mindframes_classifier.models.recipes import RECIPES, Recipe
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.viewing import Floats
 from mindframes_shared.domain.errors import InputError
 
 CONTROL = "artefacts"

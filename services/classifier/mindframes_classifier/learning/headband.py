@@ -20,10 +20,10 @@ from mindframes_classifier.learning.validation import (
     split_by,
     unit_for,
 )
+from mindframes_classifier.models.estimators import RECIPES, Recipe
 from mindframes_classifier.models.model import Model
-from mindframes_classifier.models.recipes import RECIPES, Recipe
-from mindframes_classifier.scoring import score_viewing
-from mindframes_classifier.viewing import Floats, edges_s
+from mindframes_classifier.scoring.score import score_viewing
+from mindframes_classifier.scoring.viewing import Floats, edges_s
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
 from mindframes_shared.domain.balance import Favours, auto_ranking, words_alone
 from mindframes_shared.domain.timeline import Scores

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mindframes_classifier.scoring import lay_out
-from mindframes_classifier.screening import Mask
-from mindframes_classifier.viewing import Floats, Viewing, covered_s, edges_s
+from mindframes_classifier.scoring.score import lay_out
+from mindframes_classifier.scoring.screening import Mask
+from mindframes_classifier.scoring.viewing import Floats, Viewing, covered_s, edges_s
 from mindframes_shared.domain.balance import WordTrack
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.viewing import Floats
 
 TOP_SHARE = 0.2
 # Two or three people can agree by luck. Their spread is taken to be at least this share of chance's.

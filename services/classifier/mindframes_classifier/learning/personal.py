@@ -12,8 +12,8 @@ from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.learning.metrics import Estimate
 from mindframes_classifier.learning.rule import N_SHIFTS, Decision, Standing, against_chance, decide, is_new
 from mindframes_classifier.learning.validation import MAX_FOLDS, Split, Unit, held_out, split_by
+from mindframes_classifier.models.estimators import RECIPES, Recipe
 from mindframes_classifier.models.model import Model
-from mindframes_classifier.models.recipes import RECIPES, Recipe
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
 from mindframes_shared.domain.errors import InputError
 

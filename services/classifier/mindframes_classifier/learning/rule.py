@@ -12,9 +12,9 @@ from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.learning.metrics import Estimate, estimate, student_p
 from mindframes_classifier.learning.validation import Split, by_group, chance_variances, permutation_p
+from mindframes_classifier.models.estimators import RECIPES
 from mindframes_classifier.models.model import INDEX, Model
-from mindframes_classifier.models.recipes import RECIPES
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.viewing import Floats
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
 
 SIGNIFICANCE = 0.05

@@ -10,7 +10,7 @@ import numpy as np
 from mindframes_classifier.learning.dataset import Case, Dataset
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.learning.metrics import auc, chance_variance
-from mindframes_classifier.viewing import Floats
+from mindframes_classifier.scoring.viewing import Floats
 
 Unit = Literal["person", "viewing"]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from mindframes_classifier.viewing import Columns, Floats, Viewing
+from mindframes_classifier.scoring.viewing import Columns, Floats, Viewing
 from mindframes_shared.domain.eeg.features import BANDS_HZ, RATIOS
 
 SMOOTHING_S = 5

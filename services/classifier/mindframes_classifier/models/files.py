@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from mindframes_classifier.models.archive import damaged, load_model_file, save_model_file
 from mindframes_classifier.models.model import INDEX, INPUTS, Model
-from mindframes_classifier.store import damaged, load_model_file, save_model_file
 from mindframes_shared.domain.errors import InputError
 
 KIND = "interest"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mindframes_classifier.viewing import Columns, Floats, Viewing
+from mindframes_classifier.scoring.viewing import Columns, Floats, Viewing
 from mindframes_shared.domain.eeg.features import ALPHA, BETA, GAMMA, THETA
 from mindframes_shared.domain.eeg.windows import quantile
 

@@ -8,7 +8,7 @@ import numpy as np
 from mindframes_classifier.models.classic import classic_columns
 from mindframes_classifier.models.index import index_columns
 from mindframes_classifier.models.inputs import artefact_columns, default_columns
-from mindframes_classifier.viewing import Columns, Floats, Viewing
+from mindframes_classifier.scoring.viewing import Columns, Floats, Viewing
 from mindframes_shared.domain.balance import Favours
 
 INPUTS: dict[str, Callable[[Viewing], Columns]] = {

@@ -8,7 +8,7 @@ stretch stronger too, but not by the same factor in every band and on every elec
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_classifier.groups import otsu_split
+from mindframes_classifier.scoring.groups import otsu_split
 from mindframes_shared.domain.eeg.features import BETA, GAMMA, THETA
 from mindframes_shared.domain.eeg.windows import Floats, Mask, near, quantile, window_sums
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mindframes_classifier.drift import Drift
-from mindframes_classifier.evidence import PENALTIES, is_of_the_brain, reasons_of
 from mindframes_classifier.models.model import INPUTS, Model, as_matrix
-from mindframes_classifier.trust import noise_of, trust_of
-from mindframes_classifier.viewing import Viewing
+from mindframes_classifier.scoring.drift import Drift
+from mindframes_classifier.scoring.evidence import PENALTIES, is_of_the_brain, reasons_of
+from mindframes_classifier.scoring.trust import noise_of, trust_of
+from mindframes_classifier.scoring.viewing import Viewing
 from mindframes_shared.domain.eeg.windows import Floats, Mask
 
 N_PARTS = 4  # of 5 s, so that neighbours share little of a filter's state, or of one artefact

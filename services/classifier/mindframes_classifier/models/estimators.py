@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
 from mindframes_classifier.models.model import INDEX, INPUTS, Model
-from mindframes_classifier.viewing import Columns, Floats, Viewing
+from mindframes_classifier.scoring.viewing import Columns, Floats, Viewing
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The reasons behind each score, in numbers and in words."""
 
 from mindframes_classifier.models.model import CONTENT_KINDS, Model, kind_of
-from mindframes_classifier.screening import Mask
-from mindframes_classifier.viewing import Columns, Floats
+from mindframes_classifier.scoring.screening import Mask
+from mindframes_classifier.scoring.viewing import Columns, Floats
 from mindframes_shared.domain.timeline import Evidence
 
 NEGLIGIBLE = 0.1  # in log odds

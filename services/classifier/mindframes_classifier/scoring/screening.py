@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_classifier.weakening import weakened
+from mindframes_classifier.scoring.weakening import weakened
 from mindframes_shared.domain.eeg.features import (
     BETA,
     DETACHED,

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mindframes_classifier.drift import Drift
-from mindframes_classifier.evidence import evidence_for, is_of_the_brain, reasons_of
 from mindframes_classifier.models.model import CONTENT_KINDS, INDEX, INPUTS, Model, as_matrix
-from mindframes_classifier.parts import drift_and_trust
-from mindframes_classifier.ranking import demoted, stands_out, to_scores
-from mindframes_classifier.viewing import Viewing, covered_s
+from mindframes_classifier.scoring.drift import Drift
+from mindframes_classifier.scoring.evidence import evidence_for, is_of_the_brain, reasons_of
+from mindframes_classifier.scoring.parts import drift_and_trust
+from mindframes_classifier.scoring.ranking import demoted, stands_out, to_scores
+from mindframes_classifier.scoring.viewing import Viewing, covered_s
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.limits import MAX_VIDEO_S
 from mindframes_shared.domain.playback import Playback, rewinds

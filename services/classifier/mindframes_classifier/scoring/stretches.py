@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from mindframes_classifier.screening import Screening
+from mindframes_classifier.scoring.screening import Screening
 from mindframes_shared.domain.eeg.features import EARS
 from mindframes_shared.domain.eeg.windows import Floats, Mask
 from mindframes_shared.domain.spans import START, merge

@@ -1,0 +1,1 @@
+"""The classifier worker's handlers."""
