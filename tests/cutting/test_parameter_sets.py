@@ -3,8 +3,8 @@
 import av
 import pytest
 
-from mindframes_editor.cutting.h264 import Header
 from mindframes_editor.cutting.reel import cut_reel
+from mindframes_editor.cutting.video.h264 import Header
 from tests.cutting.clips import H264, assert_cut_right, decode, ffmpeg, packets, spans
 from tests.cutting.test_look import HDR
 from tests.support import DATA, needs_data

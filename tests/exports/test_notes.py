@@ -9,9 +9,9 @@ from hypothesis import given
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from mindframes_editor.exports.fonts import best_font, drawable, wrap
 from mindframes_editor.exports.formats import FORMATS, download, export
 from mindframes_editor.exports.highlights import Highlights, link_at
-from mindframes_editor.exports.lettering import best_font, drawable, wrap
 from mindframes_editor.wording import one_line
 from mindframes_shared.domain.choice import ExportFormat, parse_formats
 from mindframes_shared.domain.errors import InputError

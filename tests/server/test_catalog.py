@@ -10,7 +10,7 @@ import pytest
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.migrations import STEPS, migrate
 from mindframes_api.catalog.records import ViewerRecord
-from mindframes_editor.jobs import cache
+from mindframes_editor.handlers import cache
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage.store import Storage
 

@@ -1,8 +1,8 @@
 """The editor worker: chooses moments, cuts reels and writes exports."""
 
-from mindframes_editor.jobs.ahead import cut_ahead
-from mindframes_editor.jobs.editing import choose_moments, export_reel, rank_words
-from mindframes_editor.jobs.rendering import make_playable_copy, make_reel, render_part
+from mindframes_editor.handlers.ahead import cut_ahead
+from mindframes_editor.handlers.editing import choose_moments, export_reel, rank_words
+from mindframes_editor.handlers.rendering import make_playable_copy, make_reel, render_part
 from mindframes_shared.bus.subscriptions import Subscription, one_by_one
 from mindframes_shared.contracts.reels import (
     ChooseMoments,

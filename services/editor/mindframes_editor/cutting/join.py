@@ -9,11 +9,11 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
-from mindframes_editor.cutting.audio_track import audio_packets
+from mindframes_editor.cutting.audio.track import audio_packets
 from mindframes_editor.cutting.containers import Container
 from mindframes_editor.cutting.plan import Plan
 from mindframes_editor.cutting.text import Subtitles, set_chapters, set_title, subtitle_packets
-from mindframes_editor.cutting.video_track import video_packets
+from mindframes_editor.cutting.video.track import video_packets
 from mindframes_shared.domain.timeline import Cue
 from mindframes_shared.media.probe import file_url
 from mindframes_shared.runtime.progress import Progress, ignore

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from mindframes_editor.cutting.encode import encode_frames, x264_options
-from mindframes_editor.cutting.picture import Picture
-from mindframes_editor.cutting.stretches import Piece
+from mindframes_editor.cutting.video.encode import encode_frames, x264_options
+from mindframes_editor.cutting.video.picture import Picture
+from mindframes_editor.cutting.video.stretches import Piece
 from mindframes_shared.media.probe import main_video, open_media
 from mindframes_shared.runtime.progress import Progress
 from mindframes_shared.storage.files import atomic_path
@@ -47,7 +47,7 @@ def render_pieces(
                     options = _VP9_EDGE if picture.header is None else _x264_edge_options(picture, piece)
                     encode_frames(picture, piece, path, piece.encoding.encoder, options, progress)
                 else:
-                    from mindframes_editor.cutting.transcode import transcode
+                    from mindframes_editor.cutting.video.transcode import transcode
 
                     transcode(picture, piece, path, threads, progress)
             progress(1.0)

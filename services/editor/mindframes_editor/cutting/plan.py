@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mindframes_editor.cutting.audio.lane import Lane, plan_lane
 from mindframes_editor.cutting.containers import Container, container_for
-from mindframes_editor.cutting.lane import Lane, plan_lane
-from mindframes_editor.cutting.picture import Picture
-from mindframes_editor.cutting.rules import can_copy, container_caveats, ways_to_cut
-from mindframes_editor.cutting.stretches import Piece, Stretch, plan_stretch
+from mindframes_editor.cutting.video.picture import Picture
+from mindframes_editor.cutting.video.rules import can_copy, container_caveats, ways_to_cut
+from mindframes_editor.cutting.video.stretches import Piece, Stretch, plan_stretch
 from mindframes_shared.domain.errors import InputError, LimitError
 from mindframes_shared.domain.limits import MAX_MOMENTS, MAX_VIDEO_S
 from mindframes_shared.domain.spans import total_s

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mindframes_editor.cutting.containers import container_for
-from mindframes_editor.cutting.crew import Crew
 from mindframes_editor.cutting.join import join_reel
+from mindframes_editor.cutting.parallel import ParallelSteps
 from mindframes_editor.cutting.pieces import render_pieces
 from mindframes_editor.cutting.plan import Plan, plan_reel
 from mindframes_editor.cutting.source_text import own_chapters, own_subtitles
@@ -80,17 +80,17 @@ def render_reel(
 def _render(source: Path, plan: Plan, folder: Path, lane_path: Path, progress: Progress) -> None:
     pieces = plan.pieces
     workers = min(cores(), MAX_WORKERS, len(pieces))
-    with Crew(workers + 1) as crew:
+    with ParallelSteps(workers + 1) as steps:
         # The workers draw from one iterator, so each piece goes to whichever is free first.
-        jobs = iter([(piece, crew.reporter(piece.count)) for piece in pieces])
+        jobs = iter([(piece, steps.reporter(piece.count)) for piece in pieces])
         for _ in range(workers):
-            crew.start(render_pieces, source, jobs, folder, threads=cores() // workers)
+            steps.start(render_pieces, source, jobs, folder, threads=cores() // workers)
         if plan.lane:
             from mindframes_editor.cutting.splice import render_lane  # NumPy loads while pieces encode
 
             # Encoding a second of sound costs about as much as a frame.
-            report = crew.reporter(plan.duration_s * (0.05 if plan.lane.may_copy else 1))
-            crew.start(
+            report = steps.reporter(plan.duration_s * (0.05 if plan.lane.may_copy else 1))
+            steps.start(
                 render_lane, source, plan.lane, lane_path, threads=min(cores(), MAX_WORKERS), progress=report
             )
-        crew.finish(progress)
+        steps.finish(progress)

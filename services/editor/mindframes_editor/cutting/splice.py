@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 import av
 import numpy as np
 
-from mindframes_editor.cutting import mp3
-from mindframes_editor.cutting.copy_runs import between_copies
-from mindframes_editor.cutting.crew import Crew
-from mindframes_editor.cutting.lane import FADE_S, LANE_ORIGIN, Clip, Lane, add_track, set_up
-from mindframes_editor.cutting.picture import repacked
-from mindframes_editor.cutting.sound import BLOCK, Samples, Sound
+from mindframes_editor.cutting.audio import mp3
+from mindframes_editor.cutting.audio.copy_runs import between_copies
+from mindframes_editor.cutting.audio.lane import FADE_S, LANE_ORIGIN, Clip, Lane, add_track, set_up
+from mindframes_editor.cutting.audio.sound import BLOCK, Samples, Sound
+from mindframes_editor.cutting.parallel import ParallelSteps
+from mindframes_editor.cutting.video.picture import repacked
 from mindframes_shared.media.packets import Packet
 from mindframes_shared.media.probe import file_url, open_media
 from mindframes_shared.runtime.progress import Progress, ignore
@@ -35,12 +35,12 @@ def render_lane(
         else:
             with TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=path.parent) as folder:
                 paths = {share: Path(folder, f"{share.start}.nut") for share in shares}
-                with Crew(len(shares)) as crew:
+                with ParallelSteps(len(shares)) as steps:
                     for share in shares:
-                        crew.start(
-                            _render_share, source, lane, share, paths[share], crew.reporter(len(share))
+                        steps.start(
+                            _render_share, source, lane, share, paths[share], steps.reporter(len(share))
                         )
-                    crew.finish(progress)
+                    steps.finish(progress)
                 _concatenate(paths.values(), partial, lane, lambda: progress(1.0))
     return path
 

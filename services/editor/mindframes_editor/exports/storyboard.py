@@ -5,8 +5,8 @@ import math
 
 from PIL import Image, ImageDraw, ImageOps
 
+from mindframes_editor.exports.fonts import best_font, drawable, wrap
 from mindframes_editor.exports.highlights import Card, Files, View
-from mindframes_editor.exports.lettering import best_font, drawable, wrap
 
 TILE_WIDTH, PICTURE_HEIGHT, TEXT_HEIGHT, GAP, HEADER_HEIGHT = 320, 180, 66, 16, 150
 MAX_TILES = 400

@@ -5,8 +5,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from mindframes_editor.cutting.picture import Picture
-from mindframes_editor.cutting.stretches import Encoding
+from mindframes_editor.cutting.video.picture import Picture
+from mindframes_editor.cutting.video.stretches import Encoding
 
 BT709 = 1  # as primaries, transfer and matrix, ITU-T H.273
 UNSPECIFIED = 2
@@ -14,7 +14,7 @@ LIMITED_RANGE, FULL_RANGE = 1, 2
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     width: int
     height: int
     aspect: Fraction  # of a pixel
@@ -22,7 +22,7 @@ class Look:
     colour: dict[str, int]  # by FFmpeg's option names
 
 
-def look_of(picture: Picture, encoding: Encoding) -> Look:
+def appearance_of(picture: Picture, encoding: Encoding) -> Appearance:
     source = picture.decoder
     width, height, aspect = source.width, source.height, picture.aspect
     if encoding.bakes_geometry:
@@ -38,7 +38,7 @@ def look_of(picture: Picture, encoding: Encoding) -> Look:
     elif picture.is_rgb:
         colour |= {"colorspace": BT709, "color_range": LIMITED_RANGE}
     is_deep = picture.is_hdr and not encoding.tone_maps
-    return Look(width, height, aspect, "yuv420p10le" if is_deep else "yuv420p", colour)
+    return Appearance(width, height, aspect, "yuv420p10le" if is_deep else "yuv420p", colour)
 
 
 def restyle(frames: Any, picture: Picture, encoding: Encoding, folder: Path) -> Any:
@@ -46,7 +46,7 @@ def restyle(frames: Any, picture: Picture, encoding: Encoding, folder: Path) -> 
 
     Files that the filters read are put in `folder`.
     """
-    look = look_of(picture, encoding)
+    appearance = appearance_of(picture, encoding)
     if picture.is_interlaced:
         frames = frames.filter("yadif")
     if encoding.bakes_geometry:
@@ -56,16 +56,21 @@ def restyle(frames: Any, picture: Picture, encoding: Encoding, folder: Path) -> 
     if encoding.tone_maps or picture.is_rgb:
         frames = frames.filter("scale", out_color_matrix="bt709", out_range="tv").filter("format", "yuv444p")
     # Told the range on both sides, the scaler leaves levels alone.
-    levels = "pc" if look.colour["color_range"] == FULL_RANGE else "tv"
-    frames = frames.filter("scale", look.width, look.height, in_range=levels, out_range=levels)
-    if encoding.encoder != "libvpx-vp9" and (look.width % 2 or look.height % 2):
+    levels = "pc" if appearance.colour["color_range"] == FULL_RANGE else "tv"
+    frames = frames.filter("scale", appearance.width, appearance.height, in_range=levels, out_range=levels)
+    if encoding.encoder != "libvpx-vp9" and (appearance.width % 2 or appearance.height % 2):
         # In 4:2:0, `pad` would first drop the odd row and column.
-        frames = frames.filter("format", look.pixel_format.replace("420", "444"))
-        frames = frames.filter("pad", look.width + look.width % 2, look.height + look.height % 2)
+        frames = frames.filter("format", appearance.pixel_format.replace("420", "444"))
+        frames = frames.filter(
+            "pad", appearance.width + appearance.width % 2, appearance.height + appearance.height % 2
+        )
         frames = frames.filter("scale", in_range=levels, out_range=levels)
-    frames = frames.filter("format", look.pixel_format).filter("setsar", str(look.aspect), max=65535)
+    frames = frames.filter("format", appearance.pixel_format).filter(
+        "setsar", str(appearance.aspect), max=65535
+    )
     return frames.filter(
-        "setparams", **{name.replace("color_range", "range"): code for name, code in look.colour.items()}
+        "setparams",
+        **{name.replace("color_range", "range"): code for name, code in appearance.colour.items()},
     )
 
 
@@ -79,7 +84,7 @@ def _upright(frames: Any, matrix: tuple[int, ...]) -> Any:
 
 
 def _tone_mapped(frames: Any, picture: Picture, folder: Path) -> Any:
-    from mindframes_editor.cutting.tone_map import write_table
+    from mindframes_editor.cutting.video.tone_map import write_table
 
     levels = "pc" if picture.decoder.color_range == FULL_RANGE else "tv"
     frames = frames.filter("scale", in_color_matrix="bt2020", in_range=levels).filter("format", "gbrp10le")

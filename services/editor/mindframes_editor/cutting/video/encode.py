@@ -7,8 +7,8 @@ import av
 from av.codec.context import ThreadType
 from av.video.frame import PictureType
 
-from mindframes_editor.cutting.picture import Picture
-from mindframes_editor.cutting.stretches import Frames
+from mindframes_editor.cutting.video.picture import Picture
+from mindframes_editor.cutting.video.stretches import Frames
 from mindframes_shared.media.probe import file_url
 from mindframes_shared.runtime.progress import Progress
 

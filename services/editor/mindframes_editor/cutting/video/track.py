@@ -9,12 +9,12 @@ from pathlib import Path
 import av
 from av.container import InputContainer, OutputContainer
 
-from mindframes_editor.cutting import h264
-from mindframes_editor.cutting.look import look_of
-from mindframes_editor.cutting.picture import UPRIGHT, Picture, repacked
 from mindframes_editor.cutting.pieces import piece_path
 from mindframes_editor.cutting.plan import Plan
-from mindframes_editor.cutting.stretches import Copy, Piece, Stretch
+from mindframes_editor.cutting.video import h264
+from mindframes_editor.cutting.video.appearance import appearance_of
+from mindframes_editor.cutting.video.picture import UPRIGHT, Picture, repacked
+from mindframes_editor.cutting.video.stretches import Copy, Piece, Stretch
 from mindframes_shared.media.packets import Packet
 from mindframes_shared.media.probe import file_url, fraction, main_video, open_media
 
@@ -57,10 +57,10 @@ def _add_encoded_track(
         if not sample.streams.video or not sample.streams.video[0].codec_context.pix_fmt:
             raise picture.damage_at(piece.first)
         track = file.add_stream_from_template(sample.streams.video[0], opaque=True)
-    look = look_of(picture, piece.encoding)
-    for name, code in look.colour.items():
+    appearance = appearance_of(picture, piece.encoding)
+    for name, code in appearance.colour.items():
         setattr(track.codec_context, name, code)
-    track.codec_context.sample_aspect_ratio = look.aspect
+    track.codec_context.sample_aspect_ratio = appearance.aspect
     if is_mp4 and picture.matrix != UPRIGHT:
         track.set_display_matrix(picture.matrix)
     if is_mp4 and piece.encoding.encoder == "libx265":

@@ -12,7 +12,7 @@ from itertools import accumulate
 import av
 from av.container import OutputContainer
 
-from mindframes_editor.cutting import mp3
+from mindframes_editor.cutting.audio import mp3
 from mindframes_editor.cutting.containers import Container
 from mindframes_shared.domain.timeline import Span
 

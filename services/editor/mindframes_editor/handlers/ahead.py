@@ -4,8 +4,8 @@ import time
 
 from mindframes_editor.cutting.containers import container_for
 from mindframes_editor.cutting.plan import plan_reel
-from mindframes_editor.cutting.stretches import Piece
-from mindframes_editor.jobs import cache
+from mindframes_editor.cutting.video.stretches import Piece
+from mindframes_editor.handlers import cache
 from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.reels import CutAhead, Described
 from mindframes_shared.runtime.progress import part

@@ -7,7 +7,7 @@ from itertools import chain
 
 from av.container import InputContainer
 
-from mindframes_editor.cutting.lane import Clip, Lane
+from mindframes_editor.cutting.audio.lane import Clip, Lane
 from mindframes_shared.media.packets import Packet, packets_from
 from mindframes_shared.media.probe import main_audio, origin_s
 

@@ -7,8 +7,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mindframes_editor.cutting.h264 import FIRST_EDGE_ID
-from mindframes_editor.cutting.picture import Scan
+from mindframes_editor.cutting.video.h264 import FIRST_EDGE_ID
+from mindframes_editor.cutting.video.picture import Scan
 
 # Raise this when the same piece would come out differently, so that cached pieces are not reused.
 PIECE_VERSION = 2

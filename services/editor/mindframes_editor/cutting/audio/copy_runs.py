@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from mindframes_editor.cutting import mp3
-from mindframes_editor.cutting.lane import FADE_S, Clip
-from mindframes_editor.cutting.sound_packets import SoundPackets
+from mindframes_editor.cutting.audio import mp3
+from mindframes_editor.cutting.audio.lane import FADE_S, Clip
+from mindframes_editor.cutting.audio.sound_packets import SoundPackets
 from mindframes_shared.runtime.progress import Progress
 
 MAX_SHIFT_S = 0.011  # leaves a millisecond of the 12 allowed for the rounding of timestamps

@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 from av.sidedata.sidedata import Type as SideData
 
-from mindframes_editor.cutting import h264
+from mindframes_editor.cutting.video import h264
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.times import format_time
 from mindframes_shared.media.packets import Packet, packets_from

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mindframes_editor.cutting.containers import Container, container_for
-from mindframes_editor.cutting.h264 import Header
-from mindframes_editor.cutting.picture import UPRIGHT, Picture
-from mindframes_editor.cutting.stretches import Encoding, Rules
+from mindframes_editor.cutting.video.h264 import Header
+from mindframes_editor.cutting.video.picture import UPRIGHT, Picture
+from mindframes_editor.cutting.video.stretches import Encoding, Rules
 from mindframes_shared.media.probe import fraction
 
 PIECE_S = 10.0

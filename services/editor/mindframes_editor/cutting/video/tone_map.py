@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_editor.cutting.picture import PQ
+from mindframes_editor.cutting.video.picture import PQ
 
 STEPS = 33
 SDR_WHITE_NITS = 203  # ITU-R BT.2408

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mindframes_editor.cutting.pieces import piece_path, render_pieces
-from mindframes_editor.cutting.stretches import Piece
+from mindframes_editor.cutting.video.stretches import Piece
 from mindframes_shared.contracts.reels import PIECES
 from mindframes_shared.runtime.progress import Progress, part
 from mindframes_shared.storage.files import sync

@@ -11,9 +11,9 @@ import av
 from av.container import InputContainer, OutputContainer
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
+from mindframes_editor.cutting.audio.lane import AAC_PACKET, LANE_ORIGIN, Lane, add_track
+from mindframes_editor.cutting.audio.sound_packets import SoundPackets
 from mindframes_editor.cutting.containers import Container
-from mindframes_editor.cutting.lane import AAC_PACKET, LANE_ORIGIN, Lane, add_track
-from mindframes_editor.cutting.sound_packets import SoundPackets
 from mindframes_shared.media.packets import Packet
 from mindframes_shared.media.probe import file_url, open_media
 

@@ -11,7 +11,7 @@ POLL_S = 0.2
 _Arguments = ParamSpec("_Arguments")
 
 
-class Crew:
+class ParallelSteps:
     """Steps on threads, with one progress between them. When one fails or the caller leaves, all stop.
 
     Threads suffice, because the codecs run outside the interpreter's lock.

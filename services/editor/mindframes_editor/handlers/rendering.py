@@ -9,9 +9,9 @@ from mindframes_editor.cutting.pieces import piece_path
 from mindframes_editor.cutting.plan import Plan, plan_reel
 from mindframes_editor.cutting.playable import make_playable
 from mindframes_editor.cutting.splice import render_lane
-from mindframes_editor.cutting.stretches import Piece
 from mindframes_editor.cutting.text import Subtitles
-from mindframes_editor.jobs import cache
+from mindframes_editor.cutting.video.stretches import Piece
+from mindframes_editor.handlers import cache
 from mindframes_editor.selection.select import as_cut
 from mindframes_editor.wording import chapters_of
 from mindframes_shared.bus.subscriptions import Context

@@ -13,11 +13,11 @@ import av
 import ffmpeg
 from av.sidedata.sidedata import Type as SideData
 
-from mindframes_editor.cutting.crew import POLL_S
-from mindframes_editor.cutting.encode import encode_frames, x264_options
-from mindframes_editor.cutting.look import look_of, restyle
-from mindframes_editor.cutting.picture import Picture
-from mindframes_editor.cutting.stretches import Piece
+from mindframes_editor.cutting.parallel import POLL_S
+from mindframes_editor.cutting.video.appearance import appearance_of, restyle
+from mindframes_editor.cutting.video.encode import encode_frames, x264_options
+from mindframes_editor.cutting.video.picture import Picture
+from mindframes_editor.cutting.video.stretches import Piece
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.media.probe import ffmpeg_input, file_url
 from mindframes_shared.runtime.progress import Progress
@@ -47,7 +47,7 @@ def transcode(picture: Picture, piece: Piece, path: Path, threads: int, progress
             fps_mode="passthrough",
             enc_time_base=f"{picture.tick_s.numerator}:{picture.tick_s.denominator}",
             g=max(1, round(KEYFRAME_S * picture.fps)),
-            **look_of(picture, piece.encoding).colour,
+            **appearance_of(picture, piece.encoding).colour,
             **_encoder_options(picture, piece.encoding.encoder, threads),
         ).global_args("-nostdin", "-v", "error", "-copyts", "-filter_complex_threads", str(threads))
         _run(command, progress)

@@ -11,8 +11,8 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from mindframes_editor.cutting.lane import Lane
-from mindframes_editor.cutting.sound_packets import SoundPackets
+from mindframes_editor.cutting.audio.lane import Lane
+from mindframes_editor.cutting.audio.sound_packets import SoundPackets
 
 Samples = NDArray[np.float32]  # (channels, samples)
 Stamped = tuple[int, Samples]  # with the sample number that its timestamp claims
