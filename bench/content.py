@@ -80,7 +80,7 @@ def plain_loop(video: str) -> None:
     from transformers import SiglipImageProcessorPil, SiglipVisionModel
 
     from mindframes_content import models
-    from mindframes_content.heads import load_head
+    from mindframes_content.tracks.heads import load_head
 
     processor = models.load("picture", SiglipImageProcessorPil)
     network = models.load("picture", SiglipVisionModel)

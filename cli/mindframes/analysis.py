@@ -12,9 +12,10 @@ import msgspec
 from platformdirs import user_cache_path
 
 from mindframes.console import progress_bar
-from mindframes_content import models, moments, speech, tracks
+from mindframes_content import models, moments, speech
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, Explanation
+from mindframes_content.tracks import analysis
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Content, Cue, Span
 from mindframes_shared.media.probe import probe
@@ -26,7 +27,7 @@ T = TypeVar("T")
 
 
 def content_tracks(
-    video: Path, *, smooth_s: int = tracks.SMOOTH_S, affect: tracks.AffectModel = "default"
+    video: Path, *, smooth_s: int = analysis.SMOOTH_S, affect: analysis.AffectModel = "default"
 ) -> Content:
     """The per-second tracks. Parts are cached as they finish, so a stopped run resumes."""
     media = probe(video)
@@ -35,14 +36,14 @@ def content_tracks(
             f"{video.name} has sound only, and valence, arousal and memorability come from pictures; "
             "give a video."
         )
-    spans = tracks.split_video(media.duration_s)
-    version, parts = tracks.tracks_version(affect), []
+    spans = analysis.split_video(media.duration_s)
+    version, parts = analysis.tracks_version(affect), []
     with progress_bar("Looking") as progress:
         for done, span in enumerate(spans):
             share = share_of(progress, done, len(spans))
-            analyze = partial(tracks.analyze_range, video, span, affect=affect, progress=share)
+            analyze = partial(analysis.analyze_range, video, span, affect=affect, progress=share)
             parts.append(_cached(video, ("tracks", version, span), Content, analyze))
-    return tracks.merge_parts(parts, smooth_s=smooth_s)
+    return analysis.merge_parts(parts, smooth_s=smooth_s)
 
 
 def transcript(video: Path, spans: Sequence[Span] | None = None) -> tuple[Cue, ...]:

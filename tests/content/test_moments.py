@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mindframes_content import lime, models
+from mindframes_content import models
 from mindframes_content.captions.vocabulary import emotions_in, words_of
-from mindframes_content.heads import load_head
 from mindframes_content.moments import describe_moments
+from mindframes_content.tracks import lime
+from mindframes_content.tracks.heads import load_head
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, needs_models, oasis, shape, slideshow

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from mindframes_content.pictures import (
+from mindframes_content.tracks.pictures import (
     choose_frames,
     needed_packets,
     pictures_each_second,

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindframes import analysis
-from mindframes_content import models, tracks
-from mindframes_content.encoder import embed, torch_encoder, unit_length
-from mindframes_content.heads import Head, save_head
+from mindframes_content import models
+from mindframes_content.tracks import analysis as tracks
+from mindframes_content.tracks.encoder import embed, torch_encoder, unit_length
+from mindframes_content.tracks.heads import Head, save_head
 from mindframes_shared.domain.errors import InputError, MissingExtraError
 from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, ffmpeg, needs_models, oasis, shape, slideshow

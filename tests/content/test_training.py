@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from mindframes_content.encoder import unit_length
-from mindframes_content.heads import load_head
+from mindframes_content.tracks.encoder import unit_length
+from mindframes_content.tracks.heads import load_head
 from mindframes_content.training import fitting
 from mindframes_content.training.samples import read_samples
 from mindframes_content.training.tasks import AFFECT

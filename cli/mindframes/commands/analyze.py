@@ -12,7 +12,7 @@ from mindframes.commands.cut import parse_ranges
 from mindframes.console import Report
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, check_weight
-from mindframes_content.tracks import AFFECT_HEADS, SMOOTH_S
+from mindframes_content.tracks.analysis import AFFECT_HEADS, SMOOTH_S
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Content, Cue
 from mindframes_shared.domain.times import format_time

@@ -8,9 +8,9 @@ from pathlib import Path
 from mindframes.console import Report, progress_bar
 from mindframes_content import models
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
-from mindframes_content.heads import OWN_HEADS, save_head
 from mindframes_content.moments import check_weight
-from mindframes_content.tracks import AFFECT_HEADS
+from mindframes_content.tracks.analysis import AFFECT_HEADS
+from mindframes_content.tracks.heads import OWN_HEADS, save_head
 from mindframes_content.training import tasks
 from mindframes_content.training.samples import Sample, read_samples
 from mindframes_shared.domain.errors import InputError

@@ -22,7 +22,7 @@ from transformers import (
 
 from mindframes_content import models
 from mindframes_content.exported import SOUND_ENCODER
-from mindframes_content.pictures import SIDE
+from mindframes_content.tracks.pictures import SIDE
 from mindframes_shared.domain.errors import InputError
 
 # A few of this layer's inputs are hundreds of times the rest, which 8 bits would round to nothing.

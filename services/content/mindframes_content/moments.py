@@ -9,10 +9,10 @@ import numpy as np
 from mindframes_content import models
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.captions.vocabulary import emotions_in
-from mindframes_content.heads import SHIPPED, Floats, load_head, own_folder
-from mindframes_content.lime import Region, WordWeight, explain_picture, explain_words, paint
-from mindframes_content.pictures import picture_at, pictures_each_second, seconds_in
-from mindframes_content.tracks import embed_seconds
+from mindframes_content.tracks.analysis import embed_seconds
+from mindframes_content.tracks.heads import SHIPPED, Floats, load_head, own_folder
+from mindframes_content.tracks.lime import Region, WordWeight, explain_picture, explain_words, paint
+from mindframes_content.tracks.pictures import picture_at, pictures_each_second, seconds_in
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.domain.times import format_time
@@ -63,7 +63,7 @@ def describe_moments(
     features = np.stack([mean for _, mean in looks])
 
     from mindframes_content.captions.writing import write_captions
-    from mindframes_content.text import embed_texts
+    from mindframes_content.tracks.text import embed_texts
 
     pictures = (picture_at(video, time_s) for time_s, _ in looks)
     captions = list(

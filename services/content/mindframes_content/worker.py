@@ -7,8 +7,9 @@ from dataclasses import asdict
 
 import msgspec
 
-from mindframes_content import models, moments, speech, tracks
+from mindframes_content import models, moments, speech
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
+from mindframes_content.tracks import analysis
 from mindframes_shared.bus.client import Bus
 from mindframes_shared.bus.subscriptions import (
     Context,
@@ -79,7 +80,7 @@ async def _is_other_work_going_on(bus: Bus) -> bool:
 
 
 def split_analysis(job: AnalyzeVideo, _context: Context) -> Iterator[AnalyzePart]:
-    spans = tracks.split_video(job.duration_s)
+    spans = analysis.split_video(job.duration_s)
     for index, span in enumerate(spans):
         yield AnalyzePart(
             job_id=job.job_id,
@@ -93,17 +94,17 @@ def split_analysis(job: AnalyzeVideo, _context: Context) -> Iterator[AnalyzePart
 
 def analyze_part(part: AnalyzePart, context: Context) -> None:
     storage = context.storage
-    content = tracks.analyze_range(
+    content = analysis.analyze_range(
         storage.source(part.source_id), part.span, affect=part.affect, progress=context.progress
     )
     storage.write_part(part.job_id, part.index, content)
     with storage.all_parts(part.job_id, part.total, Content) as parts:
         if parts:
-            storage.finish(part.job_id, tracks.merge_parts(parts))
+            storage.finish(part.job_id, analysis.merge_parts(parts))
 
 
 def split_transcription(job: Transcribe, _context: Context) -> Iterator[TranscribePart]:
-    spans = tracks.split_video(job.duration_s)
+    spans = analysis.split_video(job.duration_s)
     kind = BackgroundPart if job.in_background else TranscribePart
     for index, span in enumerate(spans):
         yield kind(job_id=job.job_id, index=index, total=len(spans), source_id=job.source_id, span=span)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mindframes_content.heads import Head
+from mindframes_content.tracks.heads import Head
 from mindframes_shared.domain.errors import InputError
 
 RANK = 8

@@ -80,7 +80,7 @@ class Captioner:
 
     def write(self, seen: Any, streams: Sequence[Stream] = (Stream(),)) -> list[Draft]:
         """One sentence for each picture, always taking the token with the highest weighted probability."""
-        voices = [(stream, DynamicCache()) for stream in streams if stream.weight > 0]
+        active_streams = [(stream, DynamicCache()) for stream in streams if stream.weight > 0]
         written: list[list[tuple[int, float]]] = [[] for _ in seen]
         unfinished = set(range(len(seen)))
         with torch.inference_mode():
@@ -88,7 +88,7 @@ class Captioner:
             for _ in range(MAX_TOKENS):
                 votes = [
                     stream.weight * self.probabilities(stream, inputs, memory=memory)
-                    for stream, memory in voices
+                    for stream, memory in active_streams
                 ]
                 certainty, tokens = torch.stack(votes).sum(0).max(-1)
                 for row in list(unfinished):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mindframes_content.captions.vocabulary import PEOPLE, WORDS, article_for, word_set, words_of
-from mindframes_content.heads import Floats, load_head
+from mindframes_content.tracks.heads import Floats, load_head
 
 DEFAULT_WEIGHT = 0.6
 # The stream is silent between the first pair of valences, and sure of itself beyond the second.

@@ -44,7 +44,7 @@ def transcribe(
                 yield from utterances(sound)
 
     batches = batched(to_windows(voice()), _batch_size(total_s(wanted), threads))
-    for until_s, found in _hear_all(batches, threads):
+    for until_s, found in _transcribe_all(batches, threads):
         heard += found
         done = sum(max(min(span.end_s, until_s) - span.start_s, 0) for span in wanted) / total_s(wanted)
         progress(done)
@@ -67,7 +67,7 @@ def _batch_size(sound_s: float, threads: int) -> int:
     return math.ceil(windows_each / math.ceil(windows_each / MAX_BATCH_SIZE))
 
 
-def _hear_all(batches: Iterable[list[Window]], threads: int) -> Iterator[tuple[float, list[Heard]]]:
+def _transcribe_all(batches: Iterable[list[Window]], threads: int) -> Iterator[tuple[float, list[Heard]]]:
     """Each batch's end and words. A core takes a whole batch, so that none waits for another."""
     pending: deque[tuple[float, Future[list[Heard]]]] = deque()
     pool = ThreadPoolExecutor(threads)
@@ -76,7 +76,7 @@ def _hear_all(batches: Iterable[list[Window]], threads: int) -> Iterator[tuple[f
             from mindframes_content.speech.whisper import load_whisper
 
             pending.append(
-                (batch[-1].utterances[-1].voice.end_s, pool.submit(load_whisper(threads).hear, batch))
+                (batch[-1].utterances[-1].voice.end_s, pool.submit(load_whisper(threads).transcribe, batch))
             )
             if len(pending) > threads:
                 end_s, heard = pending.popleft()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mindframes_content.heads import Floats
+from mindframes_content.tracks.heads import Floats
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.media.probe import ffmpeg_input, main_audio, open_media

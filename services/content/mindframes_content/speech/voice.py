@@ -7,8 +7,8 @@ from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from mindframes_content.heads import Floats
 from mindframes_content.speech.sound import RATE_HZ, Sound
+from mindframes_content.tracks.heads import Floats
 from mindframes_shared.domain.timeline import Span, Word
 
 THRESHOLD = 0.35  # the detector's probability of speech; at its usual 0.5, it misses a word after music
@@ -85,14 +85,14 @@ def utterances(sound: Sound) -> Iterator[Utterance]:
         min_speech_duration_ms=SHORTEST_VOICE_MS,
         speech_pad_ms=0,
     )
-    voices: list[Span] = []
+    utterances: list[Span] = []
     for found in get_speech_timestamps(sound.samples, options):
         start_s, end_s = (sound.start_s + found[edge] / RATE_HZ for edge in ("start", "end"))
-        pause_s = start_s - (voices[-1].end_s if voices else sound.start_s)
-        voices += _in_short_parts(Span(start_s - min(LAG_S, pause_s / 4), end_s), sound)
-    middles_s = [(before.end_s + after.start_s) / 2 for before, after in pairwise(voices)]
+        pause_s = start_s - (utterances[-1].end_s if utterances else sound.start_s)
+        utterances += _in_short_parts(Span(start_s - min(LAG_S, pause_s / 4), end_s), sound)
+    middles_s = [(before.end_s + after.start_s) / 2 for before, after in pairwise(utterances)]
     for voice, (first_s, last_s) in zip(
-        voices, pairwise([sound.start_s, *middles_s, sound.end_s]), strict=False
+        utterances, pairwise([sound.start_s, *middles_s, sound.end_s]), strict=False
     ):
         with_margins = sound.between(
             max(voice.start_s - MARGIN_S, first_s), min(voice.end_s + MARGIN_S, last_s)

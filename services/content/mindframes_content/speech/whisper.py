@@ -12,10 +12,10 @@ from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 from mindframes_content.exported import SOUND_ENCODER, exported, one_core_session
-from mindframes_content.heads import Floats
 from mindframes_content.speech.cues import Heard
 from mindframes_content.speech.sound import RATE_HZ
 from mindframes_content.speech.voice import WINDOW_S, Window
+from mindframes_content.tracks.heads import Floats
 from mindframes_shared.domain.timeline import Word
 
 MAX_TOKENS = 224
@@ -40,7 +40,7 @@ class Whisper(WhisperModel):  # type: ignore[misc]
         self.encoder = one_core_session(folder / SOUND_ENCODER) if device == "cpu" else None
         self.batch = threading.local()
 
-    def hear(self, windows: Sequence[Window]) -> list[Heard]:
+    def transcribe(self, windows: Sequence[Window]) -> list[Heard]:
         """In order. Each window is taken in the language that Whisper hears in it."""
         self.batch.encoded = {}
         languages = [self._language(window) for window in windows]
@@ -52,15 +52,15 @@ class Whisper(WhisperModel):  # type: ignore[misc]
         heard = []
         for window, segments, (_, certainty) in zip(windows, written, languages, strict=True):
             words, scores = self._words(segments), segments[0]  # each segment has the window's scores
-            doubts = (scores.no_speech_prob > NO_SPEECH) + (certainty < KNOWN_LANGUAGE)
-            is_speech = scores.avg_logprob > LOWEST_LOG_PROBABILITY[doubts]
+            n_warnings = (scores.no_speech_prob > NO_SPEECH) + (certainty < KNOWN_LANGUAGE)
+            is_speech = scores.avg_logprob > LOWEST_LOG_PROBABILITY[n_warnings]
             is_clear = (
-                not doubts and certainty > CLEAR_LANGUAGE and scores.avg_logprob > CLEAR_LOG_PROBABILITY
+                not n_warnings and certainty > CLEAR_LANGUAGE and scores.avg_logprob > CLEAR_LOG_PROBABILITY
             )
             found = Heard(window.place(words), is_clear)
             can_halve = window.duration_s > SHORTEST_RETRY_S and len(window.utterances) > 1
             if can_halve and (not is_speech or found.loops or _skips(words, window)):
-                heard += self.hear(window.split(window.duration_s / 3, window.duration_s * 2 / 3))
+                heard += self.transcribe(window.split(window.duration_s / 3, window.duration_s * 2 / 3))
             elif is_speech:
                 heard.append(found)
         return heard

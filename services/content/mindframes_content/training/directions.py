@@ -8,8 +8,8 @@ from transformers import PreTrainedTokenizerFast, SiglipTextModel
 from mindframes_content import models
 from mindframes_content.batches import batched
 from mindframes_content.captions.vocabulary import WORDS
-from mindframes_content.encoder import unit_length
-from mindframes_content.heads import Floats, Head
+from mindframes_content.tracks.encoder import unit_length
+from mindframes_content.tracks.heads import Floats, Head
 
 
 def embed_as_pictures(texts: Sequence[str]) -> Floats:

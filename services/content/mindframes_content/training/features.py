@@ -8,10 +8,10 @@ import numpy as np
 from PIL.Image import Image
 
 from mindframes_content import models
-from mindframes_content.encoder import embed
-from mindframes_content.heads import Floats
-from mindframes_content.pictures import picture_at, pictures_each_second, read_picture, seconds_in
-from mindframes_content.tracks import embed_seconds
+from mindframes_content.tracks.analysis import embed_seconds
+from mindframes_content.tracks.encoder import embed
+from mindframes_content.tracks.heads import Floats
+from mindframes_content.tracks.pictures import picture_at, pictures_each_second, read_picture, seconds_in
 from mindframes_content.training.samples import Sample
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span

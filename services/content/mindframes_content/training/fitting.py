@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold
 
-from mindframes_content.heads import Floats, Head, load_head
+from mindframes_content.tracks.heads import Floats, Head, load_head
 
 Groups = NDArray[Any]
 Fit = Callable[[Floats, Floats, Groups], Head]

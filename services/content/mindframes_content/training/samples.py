@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from mindframes_content.tracks import SMOOTH_S
+from mindframes_content.tracks.analysis import SMOOTH_S
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.formats.tables import Row, read_table

@@ -8,9 +8,9 @@ import numpy as np
 
 from mindframes_content import models
 from mindframes_content.captions.metrics import score_captions
-from mindframes_content.heads import Floats, Head, load_head
 from mindframes_content.moments import predict_memorability
-from mindframes_content.tracks import AFFECT_HEADS, AffectModel
+from mindframes_content.tracks.analysis import AFFECT_HEADS, AffectModel
+from mindframes_content.tracks.heads import Floats, Head, load_head
 from mindframes_content.training import fitting
 from mindframes_content.training.features import sample_features, sample_picture
 from mindframes_content.training.samples import Sample
@@ -130,7 +130,7 @@ def train_directions(samples: Sequence[Sample], progress: Progress) -> Trained:
 def _memorability_features(samples: Sequence[Sample], progress: Progress) -> tuple[Floats, Floats]:
     """A sample without a caption gets the captioner's, as a moment does."""
     from mindframes_content.captions.writing import write_captions
-    from mindframes_content.text import embed_texts
+    from mindframes_content.tracks.text import embed_texts
 
     features = sample_features(samples, progress=share_of(progress, 0, 2))
     lacking = [at for at, sample in enumerate(samples) if not sample.captions]

@@ -14,7 +14,7 @@ from mindframes_shared.storage.files import atomic_path
 
 Floats = NDArray[np.float32]
 
-SHIPPED = Path(__file__).parent / "weights"
+SHIPPED = Path(__file__).parents[1] / "weights"
 OWN_HEADS = "MINDFRAMES_HEADS"  # names a folder whose files take the place of the shipped ones
 
 

@@ -13,8 +13,8 @@ from PIL.Image import Image, Resampling
 from mindframes_content import models
 from mindframes_content.batches import batched
 from mindframes_content.exported import exported, one_core_session
-from mindframes_content.heads import Floats
-from mindframes_content.pictures import SIDE
+from mindframes_content.tracks.heads import Floats
+from mindframes_content.tracks.pictures import SIDE
 from mindframes_shared.runtime.cores import cores
 
 

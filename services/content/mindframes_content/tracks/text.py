@@ -9,8 +9,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from mindframes_content import models
 from mindframes_content.batches import batched
-from mindframes_content.encoder import unit_length
-from mindframes_content.heads import Floats
+from mindframes_content.tracks.encoder import unit_length
+from mindframes_content.tracks.heads import Floats
 
 
 def embed_texts(texts: Sequence[str]) -> Floats:

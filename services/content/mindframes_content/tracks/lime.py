@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from mindframes_content.encoder import embed
-from mindframes_content.heads import Floats, load_head
-from mindframes_content.pictures import SIDE
+from mindframes_content.tracks.encoder import embed
+from mindframes_content.tracks.heads import Floats, load_head
+from mindframes_content.tracks.pictures import SIDE
 from mindframes_shared.runtime.progress import Progress, ignore, with_progress
 
 Masks = NDArray[np.bool_]  # (n_trials, n_parts), True where the part stays
@@ -52,7 +52,7 @@ def lime(n_parts: int, predict: Callable[[Masks], Floats]) -> Floats:
 
 
 def explain_words(caption: str) -> tuple[WordWeight, ...]:
-    from mindframes_content.text import embed_texts
+    from mindframes_content.tracks.text import embed_texts
 
     words = caption.split()
     if not words:

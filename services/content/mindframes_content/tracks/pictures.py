@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
-from mindframes_content.heads import Floats
+from mindframes_content.tracks.heads import Floats
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.media.packets import Packet, packets_from

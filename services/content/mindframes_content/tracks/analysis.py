@@ -9,9 +9,9 @@ import numpy as np
 from PIL.Image import Image
 
 from mindframes_content import models
-from mindframes_content.encoder import embed
-from mindframes_content.heads import Floats, head_path, load_head
-from mindframes_content.pictures import pictures_each_second, seconds_in, sketch
+from mindframes_content.tracks.encoder import embed
+from mindframes_content.tracks.heads import Floats, head_path, load_head
+from mindframes_content.tracks.pictures import pictures_each_second, seconds_in, sketch
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Content, Cue, Span
 from mindframes_shared.runtime.progress import Progress, ignore, with_progress
