@@ -21,7 +21,7 @@ import psutil
 from bench import sources
 from bench.cutting import stream_copy
 from bench.harness import table, timed
-from mindframes.relay import Relay
+from mindframes.client.relay import Relay
 from mindframes_ingest.live.muse.classic import EEG, UV_PER_COUNT
 from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets
 from mindframes_ingest.live.sources.readings import State

@@ -15,7 +15,7 @@ import httpx
 import redis
 
 from mindframes import Client
-from mindframes.commands.serve import REDIS_OPTIONS
+from mindframes.commands.server.serve import REDIS_OPTIONS
 from tests.support import MINDFRAMES
 
 TOKEN = "a-token-for-tests-0123456789"

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mindframes.client import ApiError, Client
+    from mindframes.client.api import ApiError, Client
 
 __all__ = ["ApiError", "Client"]
 
@@ -12,6 +12,6 @@ def __getattr__(name: str) -> object:
     """Imported on first use, so that the command does not pay for the client."""
     if name not in __all__:
         raise AttributeError(name)
-    from mindframes import client
+    from mindframes.client import api
 
-    return getattr(client, name)
+    return getattr(api, name)

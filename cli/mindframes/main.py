@@ -14,28 +14,28 @@ from mindframes_shared.domain.errors import InputError, MissingExtraError, is_ou
 
 # Exit statuses. The last two are those that a shell gives for SIGINT and SIGPIPE.
 FAILED, REFUSED, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
-# Only the chosen command is imported, which is what keeps the start quick.
+# Each one's folder and summary. Only the chosen command is imported, which keeps the start quick.
 COMMANDS = {
-    "demo": "make a video and a simulated recording, then their reel",
-    "reel": "cut the moments that held you into one file",
-    "cut": "cut exactly the given ranges out of a video",
-    "inspect": "show what is in a recording, and its quality",
-    "score": "score a recording without a video",
-    "serve": "run the web page, the API and every worker",
-    "token": "print the sign-in link",
-    "worker": "run one service, for scaling out",
-    "devices": "list the headbands in reach",
-    "record": "record a headband to a CSV file",
-    "headset": "relay a headband to a server",
-    "check": "check your headband and save a capture without identifiers",
-    "train": "fit a model to labelled intervals",
-    "evaluate": "judge the models on labelled intervals",
-    "events": "train, judge and apply classifiers of responses to events",
-    "audience": "compare many viewers of one video",
-    "analyze": "measure a video's valence, arousal and memorability, and transcribe it",
-    "content": "score or retrain the content models on your own data",
-    "search": "search the moments, transcripts and notes on a server",
-    "bids": "export a recording and its events as EEG-BIDS",
+    "demo": ("reels", "make a video and a simulated recording, then their reel"),
+    "reel": ("reels", "cut the moments that held you into one file"),
+    "cut": ("reels", "cut exactly the given ranges out of a video"),
+    "inspect": ("recordings", "show what is in a recording, and its quality"),
+    "score": ("recordings", "score a recording without a video"),
+    "serve": ("server", "run the web page, the API and every worker"),
+    "token": ("server", "print the sign-in link"),
+    "worker": ("server", "run one service, for scaling out"),
+    "devices": ("headbands", "list the headbands in reach"),
+    "record": ("headbands", "record a headband to a CSV file"),
+    "headset": ("headbands", "relay a headband to a server"),
+    "check": ("headbands", "check your headband and save a capture without identifiers"),
+    "train": ("models", "fit a model to labelled intervals"),
+    "evaluate": ("models", "judge the models on labelled intervals"),
+    "events": ("models", "train, judge and apply classifiers of responses to events"),
+    "audience": ("reels", "compare many viewers of one video"),
+    "analyze": ("reels", "measure a video's valence, arousal and memorability, and transcribe it"),
+    "content": ("models", "score or retrain the content models on your own data"),
+    "search": ("server", "search the moments, transcripts and notes on a server"),
+    "bids": ("recordings", "export a recording and its events as EEG-BIDS"),
 }
 
 SERVER_COMMANDS = ("serve", "worker")
@@ -53,7 +53,7 @@ def build_parser(chosen: str | None) -> Parser:
 
         parser.add_argument("--version", action="version", version=version("mindframes"))
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name, (folder, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             if name in SERVER_COMMANDS and sys.platform == "win32":  # before their imports fail
@@ -61,7 +61,7 @@ def build_parser(chosen: str | None) -> Parser:
                     f"`{name}` does not run on Windows; run the server in WSL 2, "
                     "or with `docker compose up` in Docker Desktop."
                 )
-            module = import_module(f"mindframes.commands.{name}")
+            module = import_module(f"mindframes.commands.{folder}.{name}")
             module.configure(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)

@@ -1,6 +1,6 @@
 import pytest
 
-from mindframes.listing import Listed, list_recordings
+from mindframes.local.listing import Listed, list_recordings
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import steady_playback
 

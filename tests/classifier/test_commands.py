@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mindframes.labels import read_labels
+from mindframes.local.labels import read_labels
+from mindframes.local.scoring import read_features, score_features
 from mindframes.main import build_parser, main
-from mindframes.scoring import read_features, score_features
 from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models.files import load_model, save_model
 from mindframes_classifier.scoring.score import score_viewing

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes import analysis
+from mindframes.local import analysis
 from mindframes_content import models
 from mindframes_content.tracks import analysis as tracks
 from mindframes_content.tracks.encoder import embed, torch_encoder, unit_length
@@ -137,7 +137,7 @@ def test_a_model_of_another_kind_is_refused_and_not_filled_with_noise(monkeypatc
 
 
 def test_the_commands_start_without_the_extra():
-    code = "import sys, mindframes.commands.analyze, mindframes.commands.content; print(*sys.modules)"
+    code = "import sys, mindframes.commands.reels.analyze, mindframes.commands.models.content; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"torch", "transformers", "onnxruntime", "huggingface_hub"}.isdisjoint(loaded.split())
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from mindframes.commands.cut import parse_ranges
+from mindframes.commands.reels.cut import parse_ranges
 from mindframes_editor.cutting.reel import cut_reel
 from mindframes_shared.domain.errors import InputError, LimitError
 from mindframes_shared.domain.limits import MAX_MOMENTS

@@ -10,7 +10,8 @@ from contextlib import suppress
 
 import pytest
 
-from mindframes import ApiError, Client, connection
+from mindframes import ApiError, Client
+from mindframes.client import connection
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.media.probe import probe
 from tests.stack import TOKEN

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from bench.sources import ffmpeg
-from mindframes import ApiError, relay
+from mindframes import ApiError
+from mindframes.client import relay
 from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_ingest.simulator import simulate_recording

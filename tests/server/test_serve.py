@@ -15,7 +15,8 @@ import httpx
 import psutil
 import pytest
 
-from mindframes import ApiError, Client, server_options
+from mindframes import ApiError, Client
+from mindframes.commands.server import options as server_options
 from mindframes_api.sign_in import prepare_sign_in, sign_in_link
 from mindframes_shared.runtime.settings import Settings
 from mindframes_shared.storage.store import Storage

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from mindframes.commands.serve import redis_program
+from mindframes.commands.server.serve import redis_program
 from mindframes.main import COMMANDS
 from mindframes_api.http.youtube import youtube_id
 from mindframes_shared.bus.client import check_redis_version
@@ -97,7 +97,11 @@ def test_on_windows_the_server_says_what_to_use(args, remedy):
 
 
 def test_no_other_command_imports_what_windows_lacks():
-    modules = [f"mindframes.commands.{name}" for name in COMMANDS if name not in ("serve", "worker")]
+    modules = [
+        f"mindframes.commands.{folder}.{name}"
+        for name, (folder, _) in COMMANDS.items()
+        if name not in ("serve", "worker")
+    ]
     script = f"import sys; sys.modules.update(fcntl=None, resource=None); import {', '.join(modules)}"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
 
@@ -135,7 +139,9 @@ def test_output_to_a_full_disk_is_named():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-@pytest.mark.parametrize("loaded", ["", "import mindframes.commands.score"], ids=["loading", "working"])
+@pytest.mark.parametrize(
+    "loaded", ["", "import mindframes.commands.recordings.score"], ids=["loading", "working"]
+)
 def test_running_out_of_memory_is_one_sentence(eeg, loaded):
     setup = f"""import os, resource
 os.environ["OPENBLAS_NUM_THREADS"] = "1"

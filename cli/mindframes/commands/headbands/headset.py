@@ -4,10 +4,10 @@ import argparse
 import asyncio
 from contextlib import aclosing, suppress
 
-from mindframes.client import ApiError, Client
+from mindframes.client.api import ApiError, Client
+from mindframes.client.relay import Relay, ServerClock
 from mindframes.console import Report, say
-from mindframes.headband import Monitor, positive, printable, stop_on_signals
-from mindframes.relay import Relay, ServerClock
+from mindframes.local.headband import Monitor, positive, printable, stop_on_signals
 from mindframes_api.http.schemas.viewings import Viewing
 from mindframes_ingest.live.muse.bluetooth import bluetooth_packets
 from mindframes_ingest.live.muse.decoder import Decoder

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mindframes.console import Report
-from mindframes.delivery import Delivery, add_export_option
-from mindframes.listing import Listed, list_recordings, read_each
-from mindframes.scoring import read_features
+from mindframes.local.delivery import Delivery, add_export_option
+from mindframes.local.listing import Listed, list_recordings, read_each
+from mindframes.local.scoring import read_features
 from mindframes_classifier.audience.agreement import Window
 from mindframes_classifier.audience.compare import Audience, Member, compare_audience
 from mindframes_classifier.audience.curve import Point

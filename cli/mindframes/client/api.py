@@ -13,7 +13,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
-from mindframes.connection import ApiError, Connection
+from mindframes.client.connection import ApiError, Connection
 from mindframes_api.http.schemas.common import Work
 from mindframes_api.http.schemas.library import Analysis, Hit, Hits, Transcript, Video, Viewer
 from mindframes_api.http.schemas.reels import Action, Edit, Model, Preview, Reel, ReelFormat, Report

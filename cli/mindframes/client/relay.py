@@ -9,7 +9,7 @@ from contextlib import suppress
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
-from mindframes.connection import Connection
+from mindframes.client.connection import Connection
 from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_shared.domain.errors import InputError

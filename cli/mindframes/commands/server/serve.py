@@ -12,9 +12,9 @@ from contextlib import suppress
 
 import httpx
 
+from mindframes.commands.server.options import add_server_options, listening, settings_from
+from mindframes.commands.server.supervisor import Child, supervise
 from mindframes.console import say
-from mindframes.server_options import add_server_options, listening, settings_from
-from mindframes.supervisor import Child, supervise
 from mindframes_api.sign_in import address, local_address, owner_token, prepare_sign_in, sign_in_link
 from mindframes_content.models import is_installed
 from mindframes_shared.bus.client import check_redis_version

@@ -87,8 +87,8 @@ def score_features(
         )
     is_aligned = args.offset is not None or args.playback is not None
     played_s = duration_s and duration_s / (args.speed or 1)
-    doubts = () if is_aligned else unaligned(recording.duration_s, played_s)
-    return replace(scores, caveats=(*recording.caveats, *doubts, *scores.caveats))
+    offset_caveats = () if is_aligned else unaligned(recording.duration_s, played_s)
+    return replace(scores, caveats=(*recording.caveats, *offset_caveats, *scores.caveats))
 
 
 def needs_content(args: argparse.Namespace) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from mindframes import analysis
-from mindframes.commands.cut import parse_ranges
+from mindframes.commands.reels.cut import parse_ranges
 from mindframes.console import Report
+from mindframes.local import analysis
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.moments import Description, check_weight
 from mindframes_content.tracks.analysis import AFFECT_HEADS, SMOOTH_S

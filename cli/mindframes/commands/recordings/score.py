@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mindframes.console import Report
-from mindframes.scoring import add_scoring_options, read_features, score_features
+from mindframes.local.scoring import add_scoring_options, read_features, score_features
 from mindframes_shared.domain.timeline import Interval, Scores
 from mindframes_shared.domain.times import format_time
 from mindframes_shared.domain.trust import describe_trust

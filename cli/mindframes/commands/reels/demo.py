@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mindframes.console import Report, say
-from mindframes.delivery import Delivery, add_export_option
+from mindframes.local.delivery import Delivery, add_export_option
 from mindframes_classifier.scoring.score import score_viewing
 from mindframes_dsp.extract import extract_features
 from mindframes_editor.selection.select import select_moments

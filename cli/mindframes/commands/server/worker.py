@@ -9,7 +9,7 @@ from importlib import import_module
 
 import structlog
 
-from mindframes.server_options import add_server_options, listening, settings_from
+from mindframes.commands.server.options import add_server_options, listening, settings_from
 from mindframes_api.sign_in import address, prepare_sign_in
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.logs import configure_logs

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from pathlib import Path
 
 from mindframes.console import Report
-from mindframes.headband import (
+from mindframes.local.headband import (
     Monitor,
     check_new_output,
     format_contact,

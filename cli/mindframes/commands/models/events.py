@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import get_args
 
 from mindframes.console import Report, check_output, progress_bar, say
-from mindframes.listing import Listed, list_recordings, read_each
-from mindframes.scoring import add_playback_options, playback_events
+from mindframes.local.listing import Listed, list_recordings, read_each
+from mindframes.local.scoring import add_playback_options, playback_events
 from mindframes_classifier.events import models
 from mindframes_classifier.events.epochs import Epochs, Event, cut_epochs, label_markers
 from mindframes_classifier.events.evaluation import Unit, evaluate_events

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mindframes.listing import ALIASES, read_each
-from mindframes.scoring import read_features
+from mindframes.local.listing import ALIASES, read_each
+from mindframes.local.scoring import read_features
 from mindframes_classifier.learning.labels import (
     RATINGS,
     Feedback,

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mindframes.console import Report
-from mindframes.scoring import read_features
+from mindframes.local.scoring import read_features
 from mindframes_classifier.scoring.screening import screen
 from mindframes_classifier.scoring.stretches import BadStretch, bad_stretches
 from mindframes_dsp.quality import contact

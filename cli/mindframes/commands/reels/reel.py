@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from mindframes import scoring
 from mindframes.console import Report
-from mindframes.delivery import Delivery, add_export_option
+from mindframes.local import scoring
+from mindframes.local.delivery import Delivery, add_export_option
 from mindframes_editor.exports.highlights import check_link
 from mindframes_editor.selection.select import keyframes_s, select_moments, talk_of
 from mindframes_shared.domain.choice import By, Choice, Edges, has_few_words
@@ -158,7 +158,7 @@ def _heard(args: argparse.Namespace, media: Media, choice: Choice, *, is_needed:
     """The words of a video without subtitles. With nothing else to go by, they are listened for unasked."""
     is_needed |= choice.by == "words"
     if args.transcribe or (is_needed and _has_models()):
-        from mindframes.analysis import transcript
+        from mindframes.local.analysis import transcript
 
         cues = transcript(args.video)
         if is_needed and not cues and (choice.by == "words" or not media.has_video):
@@ -185,7 +185,7 @@ def _has_models() -> bool:
 
 
 def _with_tracks(content: Content, video: Path) -> Content:
-    from mindframes.analysis import content_tracks
+    from mindframes.local.analysis import content_tracks
 
     return replace(content_tracks(video), transcript=content.transcript)
 
@@ -194,7 +194,7 @@ def _transcribe_around(
     moments: Sequence[Moment], video: Path, media: Media, content: Content
 ) -> tuple[Content, Edits]:
     """Listen only near the moments, and keep the reel within what was heard."""
-    from mindframes.analysis import transcript
+    from mindframes.local.analysis import transcript
 
     whole = Span(0, media.duration_s)
     heard = clip(merge(Span(m.start_s - LISTEN_S, m.end_s + LISTEN_S) for m in moments), whole)
@@ -204,7 +204,7 @@ def _transcribe_around(
 
 
 def _captioned(moments: Sequence[Moment], video: Path, emotion: float | None) -> tuple[Moment, ...]:
-    from mindframes.analysis import describe
+    from mindframes.local.analysis import describe
     from mindframes_content.captions.mood import DEFAULT_WEIGHT
 
     described = describe(video, moments, emotion_weight=DEFAULT_WEIGHT if emotion is None else emotion)

@@ -2,8 +2,8 @@
 
 import argparse
 
+from mindframes.commands.server.options import add_server_options, settings_from
 from mindframes.console import Report
-from mindframes.server_options import add_server_options, settings_from
 from mindframes_api.sign_in import owner_token, sign_in_link
 
 

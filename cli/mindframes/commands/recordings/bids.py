@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from mindframes.console import Report
-from mindframes.scoring import add_playback_options, playback_events
+from mindframes.local.scoring import add_playback_options, playback_events
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.formats.writers.bids import PARTICIPANTS, Entities, bids_files
 from mindframes_shared.domain.errors import InputError

@@ -2,7 +2,7 @@
 
 import argparse
 
-from mindframes.client import Client
+from mindframes.client.api import Client
 from mindframes.console import Report
 from mindframes_editor.wording import one_line
 from mindframes_shared.domain.times import format_time

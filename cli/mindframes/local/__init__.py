@@ -1,0 +1,1 @@
+"""What the commands do on this computer, with no server."""
