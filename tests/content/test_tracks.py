@@ -137,7 +137,8 @@ def test_a_model_of_another_kind_is_refused_and_not_filled_with_noise(monkeypatc
 
 
 def test_the_commands_start_without_the_extra():
-    code = "import sys, mindframes.commands.reels.analyze, mindframes.commands.models.content; print(*sys.modules)"
+    commands = "mindframes.commands.reels.analyze, mindframes.commands.models.content"
+    code = f"import sys, {commands}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"torch", "transformers", "onnxruntime", "huggingface_hub"}.isdisjoint(loaded.split())
 

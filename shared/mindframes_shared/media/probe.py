@@ -122,7 +122,8 @@ def open_media(path: Path, name: str | None = None) -> Iterator[InputContainer]:
 
 
 def _open(url: str, options: dict[str, str], format: str | None = None) -> InputContainer:
-    return av.open(url, "r", format=format, container_options=options, **_LENIENT_TAGS)
+    opened: InputContainer = av.open(url, "r", format=format, container_options=options, **_LENIENT_TAGS)
+    return opened
 
 
 def _joined_script(path: Path, name: str) -> str | None:

@@ -57,7 +57,8 @@ def _one_signal(features: Features) -> Mask:
     limits_uv2 = MIN_SHARED_CORRELATION * sizes_uv[:, _FIRST] * sizes_uv[:, _SECOND]
     same = (fast_uv2[:, _FIRST, _SECOND] > limits_uv2).all(axis=1)
     # Muscle under the reference does this too, but in bursts.
-    return same & (window_means(same, np.ones_like(same), HISS_REACH_S) > 0.8)
+    found: NDArray[np.bool_] = same & (window_means(same, np.ones_like(same), HISS_REACH_S) > 0.8)
+    return found
 
 
 def _hiss(features: Features) -> Mask:
