@@ -11,8 +11,9 @@ from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.captions.vocabulary import emotions_in
 from mindframes_content.tracks.analysis import embed_seconds
 from mindframes_content.tracks.heads import SHIPPED, Floats, load_head, own_folder
-from mindframes_content.tracks.lime import Region, WordWeight, explain_picture, explain_words, paint
+from mindframes_content.tracks.lime import explain_picture, explain_words, paint
 from mindframes_content.tracks.pictures import picture_at, pictures_each_second, seconds_in
+from mindframes_shared.contracts.reports.captions import ExplanationReport
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.domain.times import format_time
@@ -36,11 +37,7 @@ class Description(Span):
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """Weights are how much memorability falls when that part is taken away."""
-
-    regions: tuple[Region, ...]  # the most memorable first
-    words: tuple[WordWeight, ...]  # of the plain caption, in order
+class Explanation(ExplanationReport):
     picture_jpeg: bytes  # regions that help are bright and outlined, and the rest is dimmed
 
 

@@ -1,15 +1,15 @@
-"""Learning from viewings: the classifier's long jobs. Each gives a report that is plain JSON."""
+"""Learning from viewings: the classifier's long jobs."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from mindframes_shared.contracts.messages import Job
+from mindframes_shared.contracts.messages import Job, R
+from mindframes_shared.contracts.reports.audience import AudienceReport
+from mindframes_shared.contracts.reports.learning import Balance, EvaluationReport, TrainingReport
+from mindframes_shared.contracts.reports.responses import ResponsesReport
 from mindframes_shared.domain.timeline import Edits, PlaybackEvent
 
 MODEL = "model"  # in the folder of the job that trained it
 MIN_VIEWINGS = 3  # for anything that changes what a viewer gets
-
-Report = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,8 @@ class StoredViewing:
     words_id: str | None = None  # the job that ranks its video's words
 
 
-class LearningJob(Job[Report], frozen=True, kw_only=True):
+class LearningJob(Job[R], frozen=True, kw_only=True):
     QUEUE = "learning"
-    RESULT = Report
 
     viewings: tuple[StoredViewing, ...]
     borrowed: tuple[StoredViewing, ...] = ()  # from other viewers who agreed to it
@@ -44,24 +43,28 @@ class LearningJob(Job[Report], frozen=True, kw_only=True):
         return self.model_id, *(job_id for job_ids in inputs for job_id in job_ids)
 
 
-class TrainModel(LearningJob, frozen=True, kw_only=True):
-    pass
+class TrainModel(LearningJob[TrainingReport], frozen=True, kw_only=True):
+    RESULT = TrainingReport
 
 
-class EvaluateModels(LearningJob, frozen=True, kw_only=True):
-    pass
+class EvaluateModels(LearningJob[EvaluationReport], frozen=True, kw_only=True):
+    RESULT = EvaluationReport
 
 
-class CompareWithWords(LearningJob, frozen=True, kw_only=True):
+class CompareWithWords(LearningJob[Balance], frozen=True, kw_only=True):
     """The quick part of an evaluation. Its `favours` sets the viewer's balance of EEG and words."""
 
-
-class CompareAudience(LearningJob, frozen=True, kw_only=True):
-    """Its report has the fields of `Scores` too, so a reel can be chosen from it."""
+    RESULT = Balance
 
 
-class ClassifyResponses(LearningJob, frozen=True, kw_only=True):
+class CompareAudience(LearningJob[AudienceReport], frozen=True, kw_only=True):
+    RESULT = AudienceReport
+
+
+class ClassifyResponses(LearningJob[ResponsesReport], frozen=True, kw_only=True):
     """Judges the classifiers on the labelled events, and applies one, trained on them, to the others."""
+
+    RESULT = ResponsesReport
 
     # For each viewing: times in the video with their labels, or None to use the recording's markers.
     events: tuple[tuple[tuple[float, bool | None], ...] | None, ...]

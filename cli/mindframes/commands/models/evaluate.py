@@ -7,10 +7,10 @@ from pathlib import Path
 from mindframes.console import Report
 from mindframes.local.labels import add_label_options, chosen_recipes, read_labels
 from mindframes_classifier.learning.counting import naming
-from mindframes_classifier.learning.evaluation import CONTROL, Evaluation, Result, evaluate
-from mindframes_classifier.learning.headband import Comparison, compare_with_words
+from mindframes_classifier.learning.evaluation import CONTROL, evaluate
+from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.personal import train
-from mindframes_classifier.learning.rule import Standing
+from mindframes_shared.contracts.reports.learning import Comparison, Evaluation, ModelResult, Standing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def _beside_words(comparison: Comparison, evaluation: Evaluation) -> str:
     return "\n".join([*table, comparison.answer + naming(more)])
 
 
-def _line(name: str, result: Result) -> str:
+def _line(name: str, result: ModelResult) -> str:
     gain = result.over_control
     over = "(the control)" if name == CONTROL else f"{gain.mean:+.2f} ({gain.low:+.2f} to {gain.high:+.2f})"
     return f"{name:<10} {_auc(result):<20} {result.top_precision:<8.2f} {result.p_value:<6.3f} {over}"

@@ -10,9 +10,10 @@ from mindframes.local.listing import Listed, list_recordings, read_each
 from mindframes.local.scoring import add_playback_options, playback_events
 from mindframes_classifier.events import models
 from mindframes_classifier.events.epochs import Epochs, Event, cut_epochs, label_markers
-from mindframes_classifier.events.evaluation import Unit, evaluate_events
+from mindframes_classifier.events.evaluation import evaluate_events
 from mindframes_ingest.formats.read import read_recording
 from mindframes_ingest.formats.stored import marker_label
+from mindframes_shared.contracts.reports.responses import Unit
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import Playback
 from mindframes_shared.domain.screen_time import first_shown_s

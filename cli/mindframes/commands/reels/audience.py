@@ -8,10 +8,9 @@ from mindframes.console import Report
 from mindframes.local.delivery import Delivery, add_export_option
 from mindframes.local.listing import Listed, list_recordings, read_each
 from mindframes.local.scoring import read_features
-from mindframes_classifier.audience.agreement import Window
 from mindframes_classifier.audience.compare import Audience, Member, compare_audience
-from mindframes_classifier.audience.curve import Point
 from mindframes_editor.selection.select import select_moments
+from mindframes_shared.contracts.reports.audience import AgreementWindow, AudiencePoint
 from mindframes_shared.domain.choice import Choice
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import steady_playback
@@ -79,7 +78,7 @@ def _describe(audience: Audience) -> str:
     return "\n".join([*lines, "* beyond chance", audience.verdict])
 
 
-def _line(point: Point, window: Window) -> str:
+def _line(point: AudiencePoint, window: AgreementWindow) -> str:
     mean = "-" if point.mean is None else f"{point.mean:.2f}"
     band = "" if point.low is None else f" ({point.low:.2f} to {point.high:.2f})"
     agreement = (

@@ -1,32 +1,17 @@
 """Inter-subject correlation, for the whole video and each interval, against viewers shifted in time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mindframes_classifier.scoring.viewing import Floats, edges_s
+from mindframes_shared.contracts.reports.audience import Agreement, AgreementWindow
 from mindframes_shared.domain.timeline import Span
 
 N_SHIFTS = 499
 ALPHA_LEVEL = 0.05
 MIN_SHARED_S = 2  # seen by two viewers at once, for an interval to have a correlation
-
-
-@dataclass(frozen=True)
-class Window(Span):
-    correlation: float | None
-    threshold: float | None  # shifted viewers pass theirs, anywhere in the video, one time in twenty
-    significant: bool
-
-
-@dataclass(frozen=True)
-class Agreement:
-    correlation: float | None  # None where no two viewers saw the same stretch with usable EEG
-    p_value: float | None
-    significant: bool
-    windows: tuple[Window, ...]
 
 
 def measure_agreement(tracks: Sequence[Floats], spans: Sequence[Span], *, seed: int = 0) -> Agreement:
@@ -43,7 +28,7 @@ def measure_agreement(tracks: Sequence[Floats], spans: Sequence[Span], *, seed: 
     measurable = _sums(n_others > 0, edges) >= MIN_SHARED_S
     if not measurable[-1]:
         return Agreement(
-            None, None, False, tuple(Window(s.start_s, s.end_s, None, None, False) for s in spans)
+            None, None, False, tuple(AgreementWindow(s.start_s, s.end_s, None, None, False) for s in spans)
         )
 
     rotations = [_Rotation(one, where) for one, where in zip(tracks, known, strict=True) if where.any()]
@@ -64,9 +49,9 @@ def measure_agreement(tracks: Sequence[Floats], spans: Sequence[Span], *, seed: 
     peaks = ((correlations - centres) / spreads)[:, :-1].max(axis=1, where=measurable[:-1], initial=0)
     thresholds = centres + spreads * np.quantile(peaks, 1 - ALPHA_LEVEL, method="higher")
     windows = tuple(
-        Window(span.start_s, span.end_s, found, threshold, found > threshold + 1e-9)
+        AgreementWindow(span.start_s, span.end_s, found, threshold, found > threshold + 1e-9)
         if shared
-        else Window(span.start_s, span.end_s, None, None, False)
+        else AgreementWindow(span.start_s, span.end_s, None, None, False)
         for span, found, threshold, shared in zip(
             spans, correlations[0].tolist(), thresholds.tolist(), measurable, strict=False
         )

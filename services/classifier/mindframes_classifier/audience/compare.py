@@ -6,11 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mindframes_classifier.audience.agreement import Agreement, Window, measure_agreement
-from mindframes_classifier.audience.curve import Point, merge_scores
+from mindframes_classifier.audience.agreement import measure_agreement
+from mindframes_classifier.audience.curve import merge_scores
 from mindframes_classifier.audience.tracks import video_tracks
 from mindframes_classifier.scoring.score import lay_out, score_viewing
 from mindframes_classifier.scoring.viewing import covered_s
+from mindframes_shared.contracts.reports.audience import (
+    Agreement,
+    AgreementWindow,
+    AudienceFindings,
+    AudiencePoint,
+    AudienceReport,
+)
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import Playback
@@ -31,14 +38,13 @@ class Member:
     simulated: bool = False
 
 
-@dataclass(frozen=True)
-class Audience:
-    n_viewers: int
-    left_out: tuple[str, ...]  # those with no score anywhere in the video
-    curve: tuple[Point, ...]
-    agreement: Agreement
+@dataclass(frozen=True, kw_only=True)
+class Audience(AudienceFindings):
     scores: Scores  # what an audience reel is chosen from
-    verdict: str
+
+    def report(self) -> AudienceReport:
+        findings = {name: value for name, value in vars(self).items() if name != "scores"}
+        return AudienceReport(**findings, **vars(self.scores))
 
 
 def compare_audience(
@@ -68,7 +74,12 @@ def compare_audience(
     simulated = any(one.simulated or scores.simulated for one, scores in scored)
     scores = Scores(tuple(intervals), watched, MODEL, simulated=simulated)
     return Audience(
-        len(scored), left_out, curve, agreement, scores, _verdict(len(scored), curve, agreement, simulated)
+        n_viewers=len(scored),
+        left_out=left_out,
+        curve=curve,
+        agreement=agreement,
+        verdict=_verdict(len(scored), curve, agreement, simulated),
+        scores=scores,
     )
 
 
@@ -91,7 +102,7 @@ def _has_score(scores: Scores) -> bool:
     return any(interval.score is not None for interval in scores.intervals)
 
 
-def _interval(point: Point, window: Window, watched: bool) -> Interval:
+def _interval(point: AudiencePoint, window: AgreementWindow, watched: bool) -> Interval:
     if point.mean is None:
         return Interval(point.start_s, point.end_s, None, signal="unusable" if watched else "unwatched")
     who = "1 viewer" if point.n_viewers == 1 else f"{point.n_viewers} viewers"
@@ -107,7 +118,7 @@ def _interval(point: Point, window: Window, watched: bool) -> Interval:
     return Interval(point.start_s, point.end_s, point.score, point.stands_out, evidence=tuple(evidence))
 
 
-def _verdict(n_viewers: int, curve: Sequence[Point], agreement: Agreement, simulated: bool) -> str:
+def _verdict(n_viewers: int, curve: Sequence[AudiencePoint], agreement: Agreement, simulated: bool) -> str:
     whose = f"The {'simulated ' * simulated}EEG of {n_viewers} viewers"
     if agreement.correlation is None:
         agreed = "cannot be compared, as no two of them watched the same stretch for long enough"

@@ -1,30 +1,20 @@
 """Merging many people's scores for the same intervals into one curve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from mindframes_classifier.scoring.screening import Mask
 from mindframes_classifier.scoring.viewing import Floats
+from mindframes_shared.contracts.reports.audience import AudiencePoint
 from mindframes_shared.domain.timeline import Span
 
 FALSE_DISCOVERY_RATE = 0.05
 PRIOR_VIEWERS = 2  # indifferent ones, added so that one viewer alone cannot make a highlight
 
 
-@dataclass(frozen=True)
-class Point(Span):
-    n_viewers: int  # with a score here
-    mean: float | None  # of their ranks within their own viewings, from 0 to 1
-    low: float | None  # its 95% band; None with fewer than two viewers
-    high: float | None
-    score: float | None  # the mean, drawn towards 0.5 where few watched
-    stands_out: bool  # higher than viewers who agreed on nothing would give
-
-
-def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[Point, ...]:
+def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[AudiencePoint, ...]:
     """`scores` is `(n_viewers, n_spans)`, NaN where a viewer has none. Only each viewer's order counts."""
     ranks = np.array([_ranks(row) for row in scores]).reshape(scores.shape)
     counts = np.count_nonzero(~np.isnan(ranks), axis=0)
@@ -37,7 +27,7 @@ def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[Point, ...]:
     stands_out = _discoveries(ndtr(-above * np.sqrt(12 / np.maximum(counts, 1)))[counts > 0])
     found = iter(stands_out.tolist())
     return tuple(
-        Point(
+        AudiencePoint(
             span.start_s,
             span.end_s,
             count,

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -16,36 +15,14 @@ from mindframes_classifier.events.models import (
     require_enough,
 )
 from mindframes_classifier.learning.metrics import MIN_SPREAD_SHARE, auc, chance_variance, estimate
+from mindframes_shared.contracts.reports.responses import ClassifierResult, EventEvaluation, Unit
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.progress import Progress, ignore
-
-Unit = Literal["viewer", "session", "recording", "part"]
 
 N_PARTS = 5
 MAX_FOLDS_PER_VIEWER = 10  # with more sessions or recordings than this, several are held out at once
 # Neighbouring epochs overlap, and the filter spreads a sample by about a second more.
 MARGIN_S = EPOCH_TIMES_S[-1] - EPOCH_TIMES_S[0] + 1
-
-
-@dataclass(frozen=True)
-class Result:
-    auc: float  # the mean over what was held out
-    auc_low: float
-    auc_high: float
-    aucs: tuple[float, ...]  # in the order of `held_out`
-    by_viewer: dict[str, float]
-
-
-@dataclass(frozen=True)
-class EventEvaluation:
-    split: Unit
-    held_out: tuple[str, ...]
-    left_out: tuple[str, ...]  # viewers with nothing else to train on, or too few usable events
-    n_events: int
-    n_usable: int
-    models: dict[str, Result]
-    verdict: str
-    simulated: bool
 
 
 @dataclass(frozen=True)
@@ -153,14 +130,16 @@ def _parts(recording: Epochs) -> Iterator[_Fold]:
         yield _Fold(dict.fromkeys(test, recording.viewer), examples.take(distances_s > MARGIN_S), test)
 
 
-def _result(aucs: Sequence[float], viewers: Sequence[str], chance_variances: Sequence[float]) -> Result:
+def _result(
+    aucs: Sequence[float], viewers: Sequence[str], chance_variances: Sequence[float]
+) -> ClassifierResult:
     # Folds share their training data and so agree more than chance would have them. Allow chance in full.
     found = estimate(np.array(aucs), np.array(chance_variances) / MIN_SPREAD_SHARE**2)
     by_viewer = {viewer: float(np.mean(aucs, where=np.array(viewers) == viewer)) for viewer in viewers}
-    return Result(found.mean, found.low, found.high, tuple(aucs), by_viewer)
+    return ClassifierResult(found.mean, found.low, found.high, tuple(aucs), by_viewer)
 
 
-def _verdict(name: str, result: Result, simulated: bool) -> str:
+def _verdict(name: str, result: ClassifierResult, simulated: bool) -> str:
     figures = f"AUC {result.auc:.2f} (95% interval {result.auc_low:.2f} to {result.auc_high:.2f})"
     judgement = "better than chance" if result.auc_low > 0.5 else "not shown to be better than chance"
     caveat = " The EEG is simulated, so this says nothing about people." if simulated else ""

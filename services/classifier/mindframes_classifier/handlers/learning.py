@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from mindframes_classifier.audience.compare import Member, compare_audience
@@ -12,7 +11,7 @@ from mindframes_classifier.events.evaluation import evaluate_events
 from mindframes_classifier.events.models import apply_events, train_events
 from mindframes_classifier.learning.counting import real_or_all
 from mindframes_classifier.learning.evaluation import evaluate
-from mindframes_classifier.learning.headband import Comparison, compare_with_words
+from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.labels import Feedback, Labelled, Rating, label_viewings
 from mindframes_classifier.learning.personal import labels_needed, model_in_use, train_personal
 from mindframes_classifier.models.files import load_model, save_model
@@ -28,7 +27,10 @@ from mindframes_shared.contracts.learning import (
     StoredViewing,
     TrainModel,
 )
+from mindframes_shared.contracts.messages import R
 from mindframes_shared.contracts.recordings import RecordingSummary
+from mindframes_shared.contracts.reports.learning import Balance, Comparison, EvaluationReport
+from mindframes_shared.contracts.reports.responses import Prediction, ResponsesReport
 from mindframes_shared.domain.balance import WordTrack
 from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
 from mindframes_shared.domain.errors import InputError
@@ -45,23 +47,23 @@ def train(job: TrainModel, context: Context) -> None:
     training = train_personal(own, current, borrowed)
     save_model(training.model, path := storage.job(job.job_id) / MODEL)
     sync(path)
-    about = {"model": training.model.name, "simulated": training.model.simulated}
-    storage.finish(job.job_id, msgspec.to_builtins(training) | about)
+    storage.finish(job.job_id, training.report())
 
 
 def judge(job: EvaluateModels, context: Context) -> None:
     own, borrowed, current = _lessons(job, context.storage)
     if needed := labels_needed(own):
         raise InputError(needed)
-    evaluation = msgspec.to_builtins(evaluate(own, borrowed=borrowed, current=current))
-    context.storage.finish(job.job_id, evaluation | {"headband": _comparison(job, own, current)})
+    evaluation = evaluate(own, borrowed=borrowed, current=current)
+    report = EvaluationReport(**vars(evaluation), headband=_comparison(job, own, current))
+    context.storage.finish(job.job_id, report)
 
 
 def weigh(job: CompareWithWords, context: Context) -> None:
     own, _, current = _lessons(job, context.storage)
     comparison = _comparison(job, own, current)
     # Nothing is set that the evaluation could not show.
-    context.storage.finish(job.job_id, {"favours": None if labels_needed(own) else comparison.favours})
+    context.storage.finish(job.job_id, Balance(None if labels_needed(own) else comparison.favours))
 
 
 def compare(job: CompareAudience, context: Context) -> None:
@@ -70,9 +72,7 @@ def compare(job: CompareAudience, context: Context) -> None:
         Member(one.id, one.features, one.events, simulated=one.simulated)
         for one in [one for one in viewings if not one.simulated] or viewings
     ]
-    report = msgspec.to_builtins(compare_audience(members, job.viewings[0].duration_s))
-    scores = report.pop("scores")
-    context.storage.finish(job.job_id, report | scores)
+    context.storage.finish(job.job_id, compare_audience(members, job.viewings[0].duration_s).report())
 
 
 def classify(job: ClassifyResponses, context: Context) -> None:
@@ -81,14 +81,14 @@ def classify(job: ClassifyResponses, context: Context) -> None:
         for one, events in zip(job.viewings, job.events, strict=True)
     ]
     model = train_events(recordings, job.classifier)
-    predictions = [
-        {"viewing_id": epochs.name, "time_s": response.time_s, "probability": response.probability}
+    predictions = tuple(
+        Prediction(epochs.name, response.time_s, response.probability)
         for epochs in recordings
         for response in apply_events(model, epochs)
         if response.label is None
-    ]
+    )
     evaluation = evaluate_events(recordings, progress=context.progress)
-    context.storage.finish(job.job_id, msgspec.to_builtins(evaluation) | {"predictions": predictions})
+    context.storage.finish(job.job_id, ResponsesReport(**vars(evaluation), predictions=predictions))
 
 
 def _epochs(
@@ -108,7 +108,7 @@ def _epochs(
     return cut_epochs(recording, events, name=viewing.id, viewer=viewing.viewer_id)
 
 
-def _lessons(job: LearningJob, storage: Storage) -> tuple[list[Labelled], list[Labelled], Model | None]:
+def _lessons(job: LearningJob[R], storage: Storage) -> tuple[list[Labelled], list[Labelled], Model | None]:
     """The viewer's own viewings, the borrowed ones, and the model in use."""
     no_eeg = np.empty(0, FEATURES_DTYPE)
     unrecorded = [Feedback(id_, "", no_eeg, (), None, name=name) for id_, name in job.unrecorded]
@@ -117,7 +117,7 @@ def _lessons(job: LearningJob, storage: Storage) -> tuple[list[Labelled], list[L
     return own, label_viewings(_feedback(job.borrowed, storage)), model_in_use(current, own)
 
 
-def _comparison(job: LearningJob, own: Sequence[Labelled], current: Model | None) -> Comparison:
+def _comparison(job: LearningJob[R], own: Sequence[Labelled], current: Model | None) -> Comparison:
     comparison = compare_with_words(own, current)
     # What ratings of the simulator favour must not set the balance for a person's recordings.
     if job.has_real_eeg and any(one.simulated for one in real_or_all(own)):

@@ -1,18 +1,11 @@
 """Which viewings a judgement rests on, and why the others do not count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from mindframes_classifier.learning.labels import Labelled
+from mindframes_shared.contracts.reports.learning import LeftOut
 
 _N_NAMED = 10  # in one sentence
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    id: str
-    name: str
-    reason: str
 
 
 def real_or_all(viewings: Sequence[Labelled]) -> list[Labelled]:

@@ -1,30 +1,20 @@
 """Does it work? Every model on held-out labels, beside chance and beside the artefact control."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from mindframes_classifier.learning import verdicts
-from mindframes_classifier.learning.counting import LeftOut, left_out, naming, real_or_all, to_borrow
+from mindframes_classifier.learning.counting import left_out, naming, real_or_all, to_borrow
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import Labelled
-from mindframes_classifier.learning.metrics import Estimate, estimate, top_precision
+from mindframes_classifier.learning.metrics import estimate, top_precision
 from mindframes_classifier.learning.personal import judge, model_in_use
-from mindframes_classifier.learning.plots import Plots, plots_of
-from mindframes_classifier.learning.rule import (
-    N_PRIOR,
-    N_SHIFTS,
-    Decision,
-    Standing,
-    against_chance,
-    decide,
-    lead,
-)
+from mindframes_classifier.learning.plots import plots_of
+from mindframes_classifier.learning.rule import N_PRIOR, N_SHIFTS, against_chance, decide, lead
 from mindframes_classifier.learning.validation import (
     MAX_FOLDS,
     Split,
-    Unit,
     by_group,
     chance_variances,
     held_out,
@@ -34,30 +24,17 @@ from mindframes_classifier.learning.validation import (
 from mindframes_classifier.models.estimators import RECIPES, Recipe
 from mindframes_classifier.models.model import Model
 from mindframes_classifier.scoring.viewing import Floats
+from mindframes_shared.contracts.reports.learning import (
+    Decision,
+    Estimate,
+    Evaluation,
+    LeftOut,
+    ModelResult,
+    Unit,
+)
 from mindframes_shared.domain.errors import InputError
 
 CONTROL = "artefacts"
-
-
-@dataclass(frozen=True)
-class Result(Standing):
-    top_precision: float  # the share of the top 20% that is interesting
-    over_control: Estimate  # AUC less the control's, paired by person or viewing
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    models: dict[str, Result]
-    verdict: str
-    decision: Decision  # on the default model
-    split: Unit
-    n_units: int  # people or viewings judged
-    n_intervals: int  # labelled intervals that were ranked
-    n_unusable: int  # of those, the ones without usable EEG, which rank last
-    left_out: tuple[LeftOut, ...]
-    chance_precision: float
-    simulated: bool
-    plots: Plots  # of the default model
 
 
 def evaluate(
@@ -170,16 +147,18 @@ def _check_enough(split: Split, unit: Unit, viewings: Sequence[Labelled], absent
 
 def _result(
     dataset: Dataset, split: Split, predictions: Mapping[int, Floats], control: Floats, n_shifts: int
-) -> Result:
+) -> ModelResult:
     over_control = lead(by_group(dataset, split, predictions), control, chance_variances(dataset, split))
-    return Result(
+    return ModelResult(
         **vars(against_chance(dataset, split, predictions, n_shifts)),
         top_precision=float(by_group(dataset, split, predictions, top_precision).mean()),
         over_control=Estimate(0.0, 0.0, 0.0) if dataset.recipe.name == CONTROL else over_control,
     )
 
 
-def _verdict(models: Mapping[str, Result], decision: Decision, unit: Unit, *, replacing: bool) -> list[str]:
+def _verdict(
+    models: Mapping[str, ModelResult], decision: Decision, unit: Unit, *, replacing: bool
+) -> list[str]:
     trained = models["default"]
     chance, use = verdicts.on_chance(trained, unit), verdicts.on_use(trained, decision, replacing=replacing)
     if trained.beats_chance:

@@ -4,15 +4,14 @@ Only ratings judge this. Keeps and drops are made on what the ranking offered, s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from mindframes_classifier.learning.counting import LeftOut, left_out, real_or_all
+from mindframes_classifier.learning.counting import left_out, real_or_all
 from mindframes_classifier.learning.dataset import Case, Dataset
 from mindframes_classifier.learning.labels import Feedback, Labelled
-from mindframes_classifier.learning.metrics import Estimate
-from mindframes_classifier.learning.rule import CHANCE, Standing, against_chance, is_new, lead
+from mindframes_classifier.learning.rule import CHANCE, against_chance, is_new, lead
 from mindframes_classifier.learning.validation import (
     MAX_FOLDS,
     by_group,
@@ -25,6 +24,7 @@ from mindframes_classifier.models.model import Model
 from mindframes_classifier.scoring.score import score_viewing
 from mindframes_classifier.scoring.viewing import Floats, edges_s
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.reports.learning import Comparison, Estimate, LeftOut, Standing
 from mindframes_shared.domain.balance import Favours, auto_ranking, words_alone
 from mindframes_shared.domain.timeline import Scores
 
@@ -33,19 +33,6 @@ _BALANCES = {
     "eeg": "The ratings clearly agree better with the EEG than with the words.",
     "words": "The ratings clearly agree better with the words than with the EEG.",
 }
-
-
-@dataclass(frozen=True)
-class Comparison:
-    answer: str
-    n_viewings: int
-    left_out: tuple[LeftOut, ...]
-    rankings: dict[str, Standing] = field(
-        default_factory=dict
-    )  # auto, words and eeg; none if it is too early
-    gain: Estimate | None = None  # AUC of auto less that of the words
-    adds: bool | None = None
-    favours: Favours = None  # for one viewer's viewings
 
 
 def compare_with_words(viewings: Sequence[Labelled], model: Model | None = None) -> Comparison:

@@ -1,24 +1,14 @@
 """How well scores rank the labelled intervals of one recording, and how sure a mean of such figures is."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from mindframes_classifier.scoring.viewing import Floats
+from mindframes_shared.contracts.reports.learning import Estimate
 
 TOP_SHARE = 0.2
 # Two or three people can agree by luck. Their spread is taken to be at least this share of chance's.
 MIN_SPREAD_SHARE = 0.5
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
 
 
 def auc(labels: Floats, scores: Floats) -> float:

@@ -9,27 +9,24 @@ from mindframes_classifier.learning import verdicts
 from mindframes_classifier.learning.counting import left_out, naming, real_or_all, to_borrow
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import Labelled
-from mindframes_classifier.learning.metrics import Estimate
-from mindframes_classifier.learning.rule import N_SHIFTS, Decision, Standing, against_chance, decide, is_new
-from mindframes_classifier.learning.validation import MAX_FOLDS, Split, Unit, held_out, split_by
+from mindframes_classifier.learning.rule import N_SHIFTS, against_chance, decide, is_new
+from mindframes_classifier.learning.validation import MAX_FOLDS, Split, held_out, split_by
 from mindframes_classifier.models.estimators import RECIPES, Recipe
 from mindframes_classifier.models.model import Model
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.reports.learning import Decision, Promotion, Standing, TrainingReport, Unit
 from mindframes_shared.domain.errors import InputError
 
 MIN_PER_CLASS = 5
 
 
-@dataclass(frozen=True)
-class Training:
+@dataclass(frozen=True, kw_only=True)
+class Training(Promotion):
     model: Model
-    promoted: bool
-    message: str
-    n_viewings: int  # that the comparison is on
-    auc: float | None  # of the new model, each viewing held out in turn
-    current_auc: float | None
-    gain: Estimate | None
-    beats_chance: bool
+
+    def report(self) -> TrainingReport:
+        named = vars(self) | {"model": self.model.name}
+        return TrainingReport(**named, simulated=self.model.simulated)
 
 
 def model_in_use(current: Model | None, viewings: Sequence[Labelled]) -> Model | None:
@@ -75,7 +72,7 @@ def train_personal(
     model = _final_model(dataset, viewings)
     figures = decision.n_units, decision.auc, decision.current_auc, decision.gain
     message = verdict + f" {verdicts.SIMULATED}" * model.simulated
-    return Training(model, decision.promote, message, *figures, standing.beats_chance)
+    return Training(decision.promote, message, *figures, standing.beats_chance, model=model)
 
 
 def judge(

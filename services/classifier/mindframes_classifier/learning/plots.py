@@ -1,35 +1,14 @@
 """The numbers behind the page's plots."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.validation import QUICK_FOLDS, Split, by_group, held_out
+from mindframes_shared.contracts.reports.learning import CurvePoint, Importance, Plots
 
 N_SHOWN = 12
 CURVE_POINTS = 5
 CURVE_REPEATS = 3
-
-
-@dataclass(frozen=True)
-class Importance:
-    feature: str
-    weight: float  # log odds for one deviation above the viewing's usual
-    auc_alone: float  # of this feature as the score, on all the judged labels; under 0.5 means "less is more"
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    n_labels: int  # trained on
-    auc: float  # held out
-
-
-@dataclass(frozen=True)
-class Plots:
-    importance: tuple[Importance, ...] = ()  # the heaviest first
-    correlation: tuple[tuple[float, ...], ...] = ()  # between those features, in that order
-    learning_curve: tuple[CurvePoint, ...] = ()
 
 
 def plots_of(dataset: Dataset, split: Split) -> Plots:

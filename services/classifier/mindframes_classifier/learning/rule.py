@@ -6,42 +6,23 @@ the weaker of the two, so neither can contradict the verdict.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import Labelled
-from mindframes_classifier.learning.metrics import Estimate, estimate, student_p
+from mindframes_classifier.learning.metrics import estimate, student_p
 from mindframes_classifier.learning.validation import Split, by_group, chance_variances, permutation_p
 from mindframes_classifier.models.estimators import RECIPES
 from mindframes_classifier.models.model import INDEX, Model
 from mindframes_classifier.scoring.viewing import Floats
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.reports.learning import Decision, Estimate, Standing
 
 SIGNIFICANCE = 0.05
 N_SHIFTS = 199
 CHANCE = 0.5
 # Three viewings say little about their own spread, so the spread of chance is pooled with it, as this many.
 N_PRIOR = 4
-
-
-@dataclass(frozen=True)
-class Standing:
-    auc: float  # within each recording, averaged over people or viewings
-    auc_low: float  # the 95% interval
-    auc_high: float
-    p_value: float
-    beats_chance: bool
-
-
-@dataclass(frozen=True)
-class Decision:
-    """Whether a newly trained model should replace the one in use."""
-
-    promote: bool
-    n_units: int  # people or viewings that neither was trained on; the figures are None with too few
-    auc: float | None = None
-    current_auc: float | None = None
-    gain: Estimate | None = None
 
 
 def against_chance(

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from mindframes_classifier.learning.dataset import Case, Dataset
 from mindframes_classifier.learning.labels import Labelled
 from mindframes_classifier.learning.metrics import auc, chance_variance
 from mindframes_classifier.scoring.viewing import Floats
-
-Unit = Literal["person", "viewing"]
+from mindframes_shared.contracts.reports.learning import Unit
 
 MAX_FOLDS = 50  # up to this many units are left out one at a time
 QUICK_FOLDS = 5  # for what is repeated many times

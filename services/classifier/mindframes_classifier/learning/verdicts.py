@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from mindframes_classifier.learning.rule import Decision, Standing
-from mindframes_classifier.learning.validation import Unit
 from mindframes_shared.contracts.learning import MIN_VIEWINGS
+from mindframes_shared.contracts.reports.learning import Decision, Standing, Unit
 
 SIMULATED = "Some of this EEG is simulated, so it says nothing about real accuracy."
 WORTH_USING = "it is worth using"

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -12,6 +11,7 @@ from PIL import Image, ImageFilter
 from mindframes_content.tracks.encoder import embed
 from mindframes_content.tracks.heads import Floats, load_head
 from mindframes_content.tracks.pictures import SIDE
+from mindframes_shared.contracts.reports.captions import Region, WordWeight
 from mindframes_shared.runtime.progress import Progress, ignore, with_progress
 
 Masks = NDArray[np.bool_]  # (n_trials, n_parts), True where the part stays
@@ -21,23 +21,6 @@ GRID = (4, 3)  # regions grow from this many seeds across and down
 COMPACTNESS = 160  # how many levels of colour count as much as the picture's width
 KERNEL_WIDTH = 0.25
 _OUTLINE = (255, 196, 0)
-
-
-@dataclass(frozen=True)
-class Region:
-    """The box around it, in fractions of the picture from its top left corner."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
-    weight: float
-
-
-@dataclass(frozen=True)
-class WordWeight:
-    word: str
-    weight: float
 
 
 def lime(n_parts: int, predict: Callable[[Masks], Floats]) -> Floats:

@@ -21,24 +21,30 @@ class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Thing(BaseModel):
+class Output(BaseModel):
+    """Every field is sent, with its default if need be, and the OpenAPI document says so."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Thing(Output):
     id: str
     created_at: datetime
 
 
-class Work(BaseModel):
+class Work(Output):
     id: str
     status: Status
     progress: float = Field(description="From 0 to 1")
     error: str | None = Field(default=None, description="Why it failed")
 
 
-class Page(BaseModel, Generic[T]):
+class Page(Output, Generic[T]):
     items: list[T]
     next: str | None = Field(description="The `cursor` of the following page")
 
 
-class Problem(BaseModel):
+class Problem(Output):
     title: str
     status: int
     detail: str

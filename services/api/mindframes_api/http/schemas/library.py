@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from mindframes_api.http.schemas.common import Input, Name, Thing, Work
+from mindframes_api.http.schemas.common import Input, Name, Output, Thing, Work
 from mindframes_shared.domain.limits import MAX_VIDEO_S
 
 
@@ -24,12 +24,12 @@ class Viewer(Thing):
     model_id: str | None = Field(description="The personal model in use; null for the untrained score")
 
 
-class Token(BaseModel):
+class Token(Output):
     token: str
     link: str
 
 
-class Me(BaseModel):
+class Me(Output):
     viewer: Viewer | None = Field(description="Null for the owner")
 
 
@@ -55,7 +55,7 @@ class Video(Thing):
     has_analysis: bool = Field(description="Whether content analysis has been asked for")
 
 
-class Cue(BaseModel, from_attributes=True):
+class Cue(Output, from_attributes=True):
     """Words spoken. The time of each word stays on the server."""
 
     start_s: float
@@ -66,7 +66,7 @@ class Cue(BaseModel, from_attributes=True):
     )
 
 
-class Transcript(BaseModel):
+class Transcript(Output):
     cues: tuple[Cue, ...]
     caveats: tuple[str, ...] = Field(default=(), description="What was left out of the subtitles, and why")
     work: Work | None = Field(description="The latest transcription, asked for or begun by the server")
@@ -84,7 +84,7 @@ class Analysis(Work):
     memorability: tuple[float, ...] = ()
 
 
-class Hit(BaseModel):
+class Hit(Output):
     kind: Literal["title", "transcript", "moment", "note"]
     video_id: str
     viewing_id: str | None
@@ -94,15 +94,15 @@ class Hit(BaseModel):
     text: str
 
 
-class Hits(BaseModel):
+class Hits(Output):
     items: list[Hit]
 
 
-class Worker(BaseModel):
+class Worker(Output):
     service: str
     name: str = Field(description="The host, or its MINDFRAMES_WORKER_NAME")
 
 
-class System(BaseModel):
+class System(Output):
     version: str
     workers: list[Worker]

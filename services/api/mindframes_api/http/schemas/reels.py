@@ -1,11 +1,13 @@
 """Moments, the viewer's corrections to them, and reels."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Generic, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from mindframes_api.http.schemas.common import Id, Input, Name, Thing, VideoTime, Work
+from mindframes_api.http.schemas.common import Id, Input, Name, Output, T, Thing, VideoTime, Work
+from mindframes_api.http.schemas.library import Cue
+from mindframes_shared.contracts.reports.captions import CaptionedMoment
 from mindframes_shared.domain.choice import By, Choice, Edges
 from mindframes_shared.domain.timeline import Basis, Evidence, Interval
 
@@ -36,7 +38,7 @@ class NewReel(MomentChoice):
     model_config = Input.model_config | {"json_schema_extra": {"examples": [{"length": "20%"}]}}
 
 
-class Moment(BaseModel):
+class Moment(Output):
     start_s: float
     end_s: float
     score: float | None
@@ -106,11 +108,17 @@ class NewCaptions(Input):
     )
 
 
-class Report(Work):
-    result: dict[str, Any] | None = Field(default=None, description="Once the work is done")
+# Not an `Output`, under which pydantic would say that the keys that a moment may lack are required.
+class CaptionsReport(BaseModel, from_attributes=True):
+    moments: list[CaptionedMoment]
+    heard: tuple[Cue, ...] = Field(description="The moments' words, where the video has no transcript")
 
 
-class Model(Report):
+class Report(Work, Generic[T]):
+    result: T | None = Field(default=None, description="Once the work is done")
+
+
+class Model(Report[T], Generic[T]):
     created_at: datetime
     in_use: bool
 

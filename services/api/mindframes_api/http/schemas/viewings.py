@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
-from mindframes_api.http.schemas.common import Id, Input, Name, Thing, VideoTime, Work
+from mindframes_api.http.schemas.common import Id, Input, Name, Output, Thing, VideoTime, Work
 from mindframes_shared.contracts.recordings import RecordingSummary, SourceKind
 from mindframes_shared.domain.limits import MAX_PLAYBACK_EVENTS, MAX_RECORDING_S
 from mindframes_shared.domain.playback import MAX_SPEED, MIN_SPEED
@@ -74,7 +74,7 @@ class LiveEvents(Input):
     clock_offset_s: float = Field(default=0, description="The server's clock less the client's; see /v1/time")
 
 
-class Playback(BaseModel):
+class Playback(Output):
     clock: Literal["recording", "unix"] = Field(description="What `time_s` counts: Unix time when live")
     events: tuple[PlaybackEvent, ...]
 
@@ -118,14 +118,14 @@ class NewLive(Input):
     speed: float = Field(default=1, ge=1, le=1000, description="For the simulator and replay")
 
 
-class Clock(BaseModel):
+class Clock(Output):
     time_unix_s: float
 
 
-class Headband(BaseModel):
+class Headband(Output):
     name: str
     rssi_dbm: int
 
 
-class Headbands(BaseModel):
+class Headbands(Output):
     items: list[Headband]
