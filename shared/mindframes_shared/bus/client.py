@@ -1,12 +1,13 @@
-"""Everything that MindFrames keeps in Redis, all of which can be made again from the data folder.
+"""Everything that MindFrames keeps in Redis, all of which can be made again from the catalog and the store.
 
 queue:NAME   a stream with one consumer group; an entry is deleted as it is acknowledged
 job:ID       a hash that exists while the job is wanted: its progress, and any failure
+lease:NAME   who holds it, until it runs out
 workers      the workers that are alive, and when each was last heard from
 metrics      counters of handled messages
 """
 
-import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from redis.exceptions import RedisError, ResponseError
 from mindframes_shared.contracts import codec
 from mindframes_shared.contracts.messages import Message, Notice, Part, Provisional
 from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime import clock
 from mindframes_shared.runtime.settings import Settings
 
 PREFIX = "mindframes:"
@@ -70,6 +72,13 @@ for _, entry in ipairs(entries) do
 end
 return #entries > 0 and entries[#entries][1]
 """
+_HOLD = """
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return 1
+"""
+_LET_GO = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 
 @dataclass(frozen=True)
@@ -130,7 +139,6 @@ class Bus:
             except ValueError:
                 raise InputError("MINDFRAMES_REDIS_URL must look like redis://host:6379/0.") from None
         self.redis: Any = Redis.from_pool(pool)  # its stubs cannot tell the asyncio replies' shapes
-        self._is_rewrite_due = True  # the process before this one may have died owing one
 
     async def close(self) -> None:
         await self.redis.aclose()
@@ -139,6 +147,20 @@ class Bus:
         """Refuse a Redis that is too old. One that keeps its version to itself is trusted."""
         with suppress(ResponseError):
             check_redis_version(str((await self.redis.info("server")).get("redis_version")))
+
+    async def now_s(self) -> float:
+        """Redis's time. Asking for it, every few seconds, keeps this process's `clock.now_s` in step."""
+        asked_s = time.monotonic()
+        seconds, microseconds = await self.redis.time()
+        clock.follow(seconds + microseconds / 1e6, asked_s, time.monotonic())
+        return clock.now_s()
+
+    async def hold(self, lease: str, holder: str, for_s: float) -> bool:
+        """Take or renew a lease, unless another holds it. A Redis that is wiped forgets who does."""
+        return bool(await self.redis.eval(_HOLD, 1, f"{PREFIX}lease:{lease}", holder, int(for_s * 1000)))
+
+    async def let_go(self, lease: str, holder: str) -> None:
+        await self.redis.eval(_LET_GO, 1, f"{PREFIX}lease:{lease}", holder)
 
     def batch(self) -> "Batch":
         return Batch(self.redis.pipeline())
@@ -175,18 +197,6 @@ class Bus:
         """Withdraw jobs, and delete all that Redis holds of them: their messages may hold samples."""
         await self.withdraw(job_ids)
         await self.sweep()
-        self._is_rewrite_due = True
-        await self.forget_purged()
-
-    async def forget_purged(self) -> None:
-        """The append-only file holds every message that it was ever sent, until it is rewritten."""
-        if self._is_rewrite_due:
-            self._is_rewrite_due = False
-            try:
-                await self.redis.bgrewriteaof()
-            except RedisError as error:
-                # One that is under way began before the purge. A managed Redis forbids the command for good.
-                self._is_rewrite_due = not re.search("unknown command|no permissions", str(error))
 
     async def depths(self) -> dict[str, QueueDepth]:
         depths = {}
@@ -205,7 +215,7 @@ class Bus:
         return sorted({key.decode().removeprefix(key_of("")) for key in keys})
 
     async def announce(self, service: str, name: str, queues: Iterable[str] = ()) -> None:
-        now_s, _ = await self.redis.time()  # the machines' own clocks may disagree
+        now_s = await self.now_s()
         writes = self.redis.pipeline()
         writes.zadd(f"{PREFIX}workers", {f"{service} {name}": now_s})
         writes.zremrangebyscore(f"{PREFIX}workers", 0, now_s - WORKER_EXPIRY_S)
@@ -215,7 +225,7 @@ class Bus:
 
     async def workers(self) -> list[tuple[str, str]]:
         """The service and host name of each kind of worker heard from lately."""
-        now_s, _ = await self.redis.time()
+        now_s = await self.now_s()
         alive = await self.redis.zrangebyscore(f"{PREFIX}workers", now_s - WORKER_EXPIRY_S, "+inf")
         return sorted(tuple(member.decode().split()) for member in alive)
 

@@ -18,7 +18,7 @@ from mindframes_shared.contracts import codec
 from mindframes_shared.contracts.messages import Job, Message, Notice, Part
 from mindframes_shared.domain.errors import InputError, is_disk_full, is_out_of_memory
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import Storage
+from mindframes_shared.storage.store import open_storage
 
 MAX_ATTEMPTS = 3
 # Open-ended work that has gone on this long is not poison, so its earlier attempts are forgiven.
@@ -92,7 +92,7 @@ class LaneWorker:
         self, subscription: Subscription, bus: Bus, settings: Settings, stopping: asyncio.Event
     ) -> None:
         self.subscription, self.bus, self.settings, self.stopping = subscription, bus, settings, stopping
-        self.storage = Storage(settings.data_dir)
+        self.storage = open_storage(settings)
         self.consumer = Consumer(bus, subscription.queue, settings.lease_s)
         self.attempts: set[Attempt] = set()
 
@@ -213,14 +213,11 @@ class LaneWorker:
         if len(leases) > 1:  # any one of them may be the cause, and released entries come back singly
             return self._hand_back(batch, leases, "retried")
         entry, attempts = leases[0].entry, leases[0].attempts
-        if not self.storage.job(entry.job_id).exists():  # if it was erased, there is no next attempt
-            reason = "A worker cannot find this job's folder; give every worker the API's data folder."
-        elif isinstance(error, InputError):
+        if isinstance(error, InputError):
             self._fail(batch, entry, str(error), retryable=False)
             return "refused"
-        else:
-            log.error("attempt failed", job=entry.job_id, attempt=attempts, exc_info=error)
-            reason = _in_words(error)
+        log.error("attempt failed", job=entry.job_id, attempt=attempts, exc_info=error)
+        reason = _in_words(error)
         if attempts < MAX_ATTEMPTS:
             self.consumer.release(batch, entry, attempts)
             return "retried"

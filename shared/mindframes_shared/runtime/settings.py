@@ -24,12 +24,21 @@ def _fit_for_a_header(token: SecretStr) -> SecretStr:
     return token
 
 
+def _names_a_bucket(url: str) -> str:
+    if not re.fullmatch(r"s3://[\w.-]+(/[\w.=-]+)*/?", url):
+        raise ValueError("write it as s3://BUCKET or s3://BUCKET/PREFIX")
+    return url.rstrip("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MINDFRAMES_", env_ignore_empty=True, frozen=True)
 
     data_dir: Annotated[Path, AfterValidator(Path.absolute)] = Field(
         default_factory=lambda: user_data_path("mindframes")
     )
+    database_url: SecretStr | None = None  # None: SQLite, in the data folder
+    # None: the data folder. With both of these set, that folder holds only scratch files and copies.
+    storage_url: Annotated[str, AfterValidator(_names_a_bucket)] | None = None
     redis_url: SecretStr | None = None  # None: the private Redis that `serve` starts
     token: Annotated[SecretStr, AfterValidator(_fit_for_a_header)] | None = None  # None: made at first start
     host: str = "127.0.0.1"
@@ -42,6 +51,7 @@ class Settings(BaseSettings):
     threads: int = Field(default_factory=cores, ge=1)
     lease_s: float = Field(10.0, ge=1)
     piece_cache_mb: int = Field(2000, ge=0)
+    video_cache_mb: int = Field(10_000, ge=0)  # each process's copies of videos that are in S3
     auto_transcribe: bool = True  # videos that come without subtitles
     osc_host: str = "127.0.0.1"
     heartbeat_file: Path | None = None  # touched while a worker reaches Redis, for health checks

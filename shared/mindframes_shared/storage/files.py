@@ -2,11 +2,27 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
+# No write is left untouched for this long by a process that is still alive.
+ABANDONED_S = 3600
+
+
+def partial_beside(path: Path) -> Path:
+    return path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{path.suffix}")
+
+
+def remove_leftovers(paths: Iterable[Path], older_than_s: float = ABANDONED_S) -> None:
+    """Remove those of these temporary files and folders whose process must have been killed."""
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime <= time.time() - older_than_s:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 @contextmanager
@@ -15,7 +31,7 @@ def atomic_path(path: Path, *, durable: bool = False) -> Iterator[Path]:
 
     With `durable`, the file also survives a power cut once this returns.
     """
-    partial = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{path.suffix}")
+    partial = partial_beside(path)
     with blamed_on(path):
         try:
             yield partial

@@ -1,139 +1,227 @@
-"""The data folder, which is the truth. Every process reaches it through this module.
+"""The store: uploads, samples and results, as objects that are written whole and found by key.
 
-    videos/ID/   the source, and its cached pieces
-    jobs/ID/     one job's input and output; the job is done exactly when `result` exists
-    incoming/    uploads under way, and folders being removed
-
-Only the API makes and removes the folders of videos and jobs. So a worker's write for something
-that was erased fails, and cannot bring it back.
+Every method blocks, so call it from a thread. A missing object is a FileNotFoundError, and a store
+that cannot be reached is a StoreError; both are kinds of OSError.
 """
 
-import fcntl
-import os
-import re
 import secrets
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mindframes_shared.contracts import codec
-from mindframes_shared.domain.errors import InputError
-from mindframes_shared.storage.files import PARTIAL_PREFIX, atomic_path, sync
+from mindframes_shared.domain.errors import is_disk_full
+from mindframes_shared.runtime.clock import now_s
+from mindframes_shared.storage import keys
+from mindframes_shared.storage.files import PARTIAL_PREFIX, remove_leftovers
+
+if TYPE_CHECKING:
+    from mindframes_shared.runtime.settings import Settings
 
 T = TypeVar("T")
 
-_OURS = re.compile(r"videos|jobs|incoming|redis|token|address|catalog\..*|.*\.lock|lost\+found|\.partial-.*")
+CHUNK_BYTES = 2**20
+# Longer than a worker that has lost touch with Redis could go on with one job.
+TOMBSTONE_S = 24 * 3600
 
 
-@dataclass(frozen=True)
-class Storage:
-    root: Path
+class StoreError(OSError):
+    """The store did not answer, or refused. The message is fit for users; the cause is for the log."""
 
-    def prepare(self) -> None:
-        """Make the folder, readable by its owner only, as is all that this process goes on to write."""
-        if self.root == Path(tempfile.gettempdir()):
-            raise InputError(f"{self.root} is everyone's folder; give one inside it as the --data-dir.")
-        os.umask(0o077)
-        for name in ("videos", "jobs", "incoming"):
-            (self.root / name).mkdir(parents=True, exist_ok=True)
-        # A folder with other things in it, such as a home, keeps its mode: ours are each private anyway.
-        if all(_OURS.fullmatch(path.name) for path in self.root.iterdir()):
-            self.root.chmod(0o700)
 
-    @property
-    def incoming(self) -> Path:
-        return self.root / "incoming"
+class ErasedError(FileNotFoundError):
+    """A write was for a video or job that has been erased, and was undone."""
 
-    def scratch(self) -> Path:
-        """A new name, for something that may be removed at the API's next start."""
-        return self.incoming / f"{PARTIAL_PREFIX}{secrets.token_hex(12)}"
+    def __init__(self, owner_id: str) -> None:
+        super().__init__("What this belongs to has been deleted.")
+        self.owner_id = owner_id
 
-    def video(self, video_id: str) -> Path:
-        return self.root / "videos" / video_id
 
-    def source(self, video_id: str) -> Path:
-        return self.video(video_id) / "source"
+def open_storage(settings: "Settings", **s3_options: Any) -> "Storage":
+    """The store that the settings name. The options, obstore's, take the place of `AWS_*` variables."""
+    if settings.storage_url is None:
+        from mindframes_shared.storage.folder import FolderStorage
 
-    def job(self, job_id: str) -> Path:
-        return self.root / "jobs" / job_id
+        return FolderStorage(settings.data_dir)
+    from mindframes_shared.storage.s3 import S3Storage
 
-    def make_folder(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
-        sync(folder.parent)
+    return S3Storage(settings.storage_url, settings.data_dir, settings.video_cache_mb * 10**6, **s3_options)
 
-    def adopt(self, upload: Path, path: Path) -> None:
-        """Move a file that is already on the disk from `incoming` to its place."""
-        self.make_folder(path.parent)
-        upload.replace(path)
-        sync(path.parent)
 
-    def write(self, job_id: str, name: str, value: object) -> None:
-        with atomic_path(self.job(job_id) / name, durable=True) as partial:
-            partial.write_bytes(codec.encode(value))
+class Storage(ABC):
+    def __init__(self, data_dir: Path) -> None:
+        self.incoming = data_dir / "incoming"  # on this machine, whichever the store
 
-    def read(self, job_id: str, name: str, kind: type[T]) -> T:
-        return codec.decode((self.job(job_id) / name).read_bytes(), kind)
+    # What each kind of store provides. A prefix ends with a slash.
 
-    def finish(self, job_id: str, result: object) -> None:
-        self.write(job_id, "result", result)
+    @abstractmethod
+    def get(self, key: str) -> bytes: ...
 
-    def is_done(self, job_id: str) -> bool:
-        return (self.job(job_id) / "result").exists()
+    @abstractmethod
+    def get_range(self, key: str, start: int, stop: int) -> bytes:
+        """The bytes from `start` up to `stop`, of which there must be some."""
 
-    def result(self, job_id: str, kind: type[T]) -> T:
-        return self.read(job_id, "result", kind)
+    @abstractmethod
+    def size(self, key: str) -> int | None:
+        """In bytes, or None if there is no such object."""
 
-    def write_part(self, job_id: str, index: int, value: object) -> None:
-        self.write(job_id, f"part-{index}", value)
+    @abstractmethod
+    def sizes(self, prefix: str = "") -> dict[str, int]:
+        """The size of every object under a prefix, in the order of their keys."""
+
+    @abstractmethod
+    def ids(self, folder: str) -> list[str]:
+        """Of the videos, or the jobs, that have something stored."""
+
+    @abstractmethod
+    def delete(self, *object_keys: str) -> None:
+        """Those that are absent are no error."""
+
+    @abstractmethod
+    def remove(self, prefix: str) -> None:
+        """Delete all under a prefix. If a worker may still be writing there, use `erase`."""
+
+    @abstractmethod
+    def local(self, key: str) -> AbstractContextManager[Path]:
+        """The object as a file on this machine, to be read until the context ends."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise OSError unless the store answers."""
+
+    @abstractmethod
+    def free_bytes(self) -> int | None:
+        """None where the store does not say."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of what this process keeps on its own disk."""
+
+    @abstractmethod
+    def _put(self, key: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def _move_in(self, key: str, path: Path) -> None: ...
+
+    # Objects
+
+    def exists(self, key: str) -> bool:
+        return self.size(key) is not None
+
+    def stream(self, key: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        """A request for each chunk, so that a reader may take as long as it likes."""
+        if stop is None and (stop := self.size(key)) is None:
+            raise FileNotFoundError(key)
+        for at in range(start, stop, CHUNK_BYTES):
+            yield self.get_range(key, at, min(at + CHUNK_BYTES, stop))
+
+    def put(self, key: str, data: bytes) -> None:
+        """Readers see all of it or nothing, and once this returns it survives a power cut."""
+        with self._unless_erased(key):
+            self._put(key, data)
+
+    def put_file(self, key: str, path: Path) -> None:
+        """As `put`, for a file from `scratch`, which is moved rather than copied where that can be."""
+        with self._unless_erased(key):
+            self._move_in(key, path)
 
     @contextmanager
-    def all_parts(self, job_id: str, total: int, kind: type[T]) -> Iterator[list[T] | None]:
-        """Yield a job's parts to the one worker that should join them, and None to any other.
-
-        Finished is counted: every part is there, and the job is not done yet.
-        """
-        # From the end, where the missing ones are.
-        paths = (self.job(job_id) / f"part-{index}" for index in reversed(range(total)))
-        if not all(path.exists() for path in paths):
-            yield None
-            return
-        with (self.job(job_id) / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if self.is_done(job_id):
-                yield None
-                return
-            yield [self.read(job_id, f"part-{index}", kind) for index in range(total)]
-            for path in self.job(job_id).glob("part-*"):
+    def creating(self, key: str) -> Iterator[Path]:
+        """Yield a name, with the key's suffix, for a file that becomes the object if all goes well."""
+        with self._unless_erased(key):
+            path = self._draft(key)
+            try:
+                yield path
+                self._move_in(key, path)
+            finally:
                 path.unlink(missing_ok=True)
 
-    def is_served(self) -> bool:
-        """Whether a server holds this folder right now."""
-        for path in self.root.glob("*.lock"):
-            with path.open() as lock:
-                if not _try_lock(lock, fcntl.LOCK_SH):
-                    return True
-        return False
+    def _draft(self, key: str) -> Path:
+        return self.scratch().with_suffix(Path(key).suffix)
+
+    def scratch(self) -> Path:
+        """A new name for a file or folder on this machine. If left untouched for an hour, it is removed."""
+        self.incoming.mkdir(parents=True, exist_ok=True)
+        return self.incoming / f"{PARTIAL_PREFIX}{secrets.token_hex(12)}"
+
+    def clear_scratch(self) -> None:
+        remove_leftovers(self.incoming.glob(f"{PARTIAL_PREFIX}*"))
+
+    def source(self, video_id: str | None) -> AbstractContextManager[Any]:
+        """A video as a file on this machine; None for a linked one, which has no id here."""
+        return self.local(keys.source_key(video_id)) if video_id else nullcontext()
+
+    # A job's typed values
+
+    def write(self, job_id: str, name: str, value: object) -> None:
+        self.put(keys.job_key(job_id, name), codec.encode(value))
+
+    def read(self, job_id: str, name: str, kind: type[T]) -> T:
+        return codec.decode(self.get(keys.job_key(job_id, name)), kind)
+
+    def finish(self, job_id: str, result: object) -> None:
+        self.write(job_id, keys.RESULT, result)
+
+    def is_done(self, job_id: str) -> bool:
+        return self.exists(keys.job_key(job_id, keys.RESULT))
+
+    def result(self, job_id: str, kind: type[T]) -> T:
+        return self.read(job_id, keys.RESULT, kind)
+
+    # Erasure. A writer looks for the tombstone after its write, and the eraser deletes after leaving it,
+    # so one of the two sees the other. `sweep` is for a writer that died in between.
+
+    def erase(self, folder: str, owner_id: str) -> None:
+        """Remove a video or a job, and undo any write for it that is still to come."""
+        prefix, tombstone = f"{folder}/{owner_id}/", keys.tombstone_key(owner_id)
+        try:
+            self._put(tombstone, codec.encode(now_s()))
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            self.remove(prefix)
+            with suppress(OSError):  # with still no room, nobody else can write either
+                self._put(tombstone, codec.encode(now_s()))
+        self.remove(prefix)
+
+    def is_erased(self, owner_id: str) -> bool:
+        return self.exists(keys.tombstone_key(owner_id))
+
+    def revive(self, owner_id: str) -> None:
+        """Allow writes again, for an id that has come back: a derived job's does, when it is asked for."""
+        self.delete(keys.tombstone_key(owner_id))
+
+    def sweep(self) -> None:
+        """Remove what was written in spite of a tombstone, and then the tombstones that are old."""
+        self.clear_scratch()
+        if not (tombstones := self.sizes(f"{keys.ERASED}/")):
+            return
+        for folder in (keys.VIDEOS, keys.JOBS):
+            for owner_id in self.ids(folder):
+                if keys.tombstone_key(owner_id) in tombstones and self.is_erased(owner_id):
+                    self.remove(f"{folder}/{owner_id}/")
+        self.delete(*self._expired(tombstones))
+
+    def _expired(self, tombstones: Iterable[str]) -> Iterator[str]:
+        for key in tombstones:
+            with suppress(FileNotFoundError):
+                if codec.decode(self.get(key), float) < now_s() - TOMBSTONE_S:
+                    yield key
 
     @contextmanager
-    def exclusive(self, role: str) -> Iterator[None]:
-        """Be the only process in `role` for this folder. The lock goes with the process, however it ends."""
-        with (self.root / f"{role}.lock").open("w") as lock:
-            if not _try_lock(lock, fcntl.LOCK_EX):
-                time.sleep(0.2)  # `is_served` holds it for an instant
-                if not _try_lock(lock, fcntl.LOCK_EX):
-                    raise InputError(
-                        f"MindFrames is already serving {self.root}; stop it, or choose another --data-dir."
-                    )
+    def _unless_erased(self, key: str) -> Iterator[None]:
+        try:
             yield
+        except StoreError:
+            raise
+        except Exception:  # as when its folder was removed under it
+            self._undo_if_erased(key)
+            raise
+        self._undo_if_erased(key)
 
-
-def _try_lock(file: IO[str], kind: int) -> bool:
-    try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+    def _undo_if_erased(self, key: str) -> None:
+        if (owner_id := keys.owner_of(key)) and self.is_erased(owner_id):
+            self.remove(f"{key.partition('/')[0]}/{owner_id}/")
+            raise ErasedError(owner_id)

@@ -1,0 +1,118 @@
+"""The store in a bucket of S3, or of a server that speaks like it."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
+from obstore.store import S3Store
+
+from mindframes_shared.domain.errors import InputError
+from mindframes_shared.storage import keys
+from mindframes_shared.storage.copies import Copies
+from mindframes_shared.storage.store import Storage, StoreError
+
+# obstore allows a request 30 s, body and all, so a large object travels in parts. S3 takes 10,000 of them.
+PART_BYTES = 8 * 2**20
+PARTS_AT_ONCE = 4
+# Enough for a dropped connection. A longer outage is the caller's to wait out, or to report.
+_RETRIES: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
+
+
+class S3Storage(Storage):
+    def __init__(self, url: str, data_dir: Path, cache_bytes: int, **options: Any) -> None:
+        super().__init__(data_dir)
+        try:
+            # Plain HTTP is used only for an endpoint that is written with it.
+            self._bucket = S3Store.from_url(
+                url, client_options={"allow_http": True}, retry_config=_RETRIES, **options
+            )
+        except BaseError as error:
+            reason = str(error).partition("\n")[0].rstrip(".")
+            raise InputError(f"S3 is not set up right ({reason}); check the AWS_* variables.") from None
+        self._copies = Copies(self.incoming, cache_bytes, self._download, self._is_gone)
+
+    def get(self, key: str) -> bytes:
+        with _as_os_errors(key):
+            return bytes(self._bucket.get(key).bytes())
+
+    def get_range(self, key: str, start: int, stop: int) -> bytes:
+        with _as_os_errors(key):
+            return bytes(self._bucket.get_range(key, start=start, end=stop))
+
+    def size(self, key: str) -> int | None:
+        with suppress(FileNotFoundError), _as_os_errors(key):
+            return self._bucket.head(key)["size"]
+        return None
+
+    def sizes(self, prefix: str = "") -> dict[str, int]:
+        with _as_os_errors():
+            return dict(sorted((one["path"], one["size"]) for one in self._bucket.list(prefix).collect()))
+
+    def ids(self, folder: str) -> list[str]:
+        with _as_os_errors():
+            prefixes = self._bucket.list_with_delimiter(folder)["common_prefixes"]
+        return sorted(prefix.rpartition("/")[2] for prefix in prefixes)
+
+    def delete(self, *object_keys: str) -> None:
+        if object_keys:
+            with _as_os_errors():
+                self._bucket.delete(object_keys)
+
+    def remove(self, prefix: str) -> None:
+        self.delete(*self.sizes(prefix))
+        self._copies.drop(prefix)
+
+    def local(self, key: str) -> AbstractContextManager[Path]:
+        if (size := self.size(key)) is None:  # even if there is a copy
+            raise _absent(key)
+        return self._copies.use(key, size)
+
+    def check(self) -> None:
+        self.sizes("ready/")  # nothing is there, but unlike asking for a key this fails without the bucket
+
+    def free_bytes(self) -> None:
+        return None
+
+    def close(self) -> None:
+        self._copies.drop("")
+
+    def _put(self, key: str, data: bytes | Path) -> None:
+        with _as_os_errors():
+            self._bucket.put(key, data, chunk_size=PART_BYTES, max_concurrency=PARTS_AT_ONCE)
+
+    def _move_in(self, key: str, path: Path) -> None:
+        path.stat()  # if it is missing, that is not the store's fault
+        self._put(key, path)
+        path.unlink()
+
+    def _download(self, key: str, size: int, path: Path) -> None:
+        with path.open("wb") as file:
+            for at in range(0, size, PART_BYTES):
+                file.write(self.get_range(key, at, min(at + PART_BYTES, size)))
+
+    def _is_gone(self, key: str) -> bool:
+        return bool((owner_id := keys.owner_of(key)) and self.is_erased(owner_id))
+
+
+def _absent(key: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), key)
+
+
+@contextmanager
+def _as_os_errors(key: str | None = None) -> Iterator[None]:
+    """obstore's own messages hold the address. Where no key is being read, "not found" means the bucket."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        if key:
+            raise _absent(key) from None
+        raise StoreError("The store's bucket does not exist; create it, and try again.") from error
+    except (PermissionDeniedError, UnauthenticatedError) as error:
+        raise StoreError("The store refused the server's credentials; check its AWS_* variables.") from error
+    except BaseError as error:
+        raise StoreError("The store cannot be reached; try again in a moment.") from error
