@@ -1,4 +1,8 @@
-"""A real Redis and real service processes, each of which a test may kill and start again."""
+"""A real Redis and real service processes, each of which a test may kill and start again.
+
+The column says where the state is. `one` has SQLite and a data folder, as on one machine. `several` has
+PostgreSQL and S3, and gives each process a private folder.
+"""
 
 import json
 import os
@@ -7,47 +11,57 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import redis
+import sqlalchemy as sa
 
 from mindframes import Client
-from mindframes.commands.server.serve import REDIS_OPTIONS
-from tests.support import MINDFRAMES
+from mindframes.commands.server.serve import REDIS_OPTIONS, redis_program
+from mindframes_shared.runtime.settings import load_settings
+from mindframes_shared.storage.store import open_storage
+from tests.backends import BUCKET, S3, Postgres, shared
+from tests.support import MINDFRAMES, until
 
 TOKEN = "a-token-for-tests-0123456789"
 WORKERS = ("ingest", "dsp", "classifier", "editor")
 WORKERS_KEY = "mindframes:workers"
 
 
-def until(condition, timeout_s=60, every_s=0.05):
-    """The first truthy value of `condition`."""
-    deadline_s = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(every_s)
-    return value
-
-
 class Stack:
-    """`settings` are MINDFRAMES_* variables, in lower case. A replica is named like `editor-2`."""
+    """`settings` are MINDFRAMES_* variables, in lower case. A replica is named like `editor-2` or `api-2`.
 
-    def __init__(self, folder, names=("api", *WORKERS), data_dir=None, **settings):
-        self.folder, self.names = Path(folder), names
+    `backends` are a Postgres and an S3 for a test that kills them; otherwise the shared ones are used.
+    """
+
+    def __init__(self, folder, names=("api", *WORKERS), data_dir=None, column="one", backends=(), **settings):
+        self.folder, self.names, self.column = Path(folder), names, column
         self.data_dir = Path(data_dir or self.folder / "data")
-        self.processes = {}
+        self.processes, self.listeners, self.closing = {}, {}, ExitStack()
+        # Nothing of a real server that this shell may be set up for.
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("MINDFRAMES_", "AWS_"))}
+        defaults = self._use(*(backends or map(shared, (Postgres, S3)))) if column == "several" else {}
         self.redis_dir = Path(tempfile.mkdtemp(prefix="redis-"))  # short enough for a socket
-        self.redis = redis.Redis.from_url(f"unix://{self.redis_dir}/socket")
-        self.listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
-        self.url = f"http://localhost:{self.listener.getsockname()[1]}"
-        defaults = {"data_dir": self.data_dir, "redis_url": f"unix://{self.redis_dir}/socket", "token": TOKEN}
-        self.env = os.environ | {f"MINDFRAMES_{k.upper()}": str(v) for k, v in (defaults | settings).items()}
+        self.closing.callback(shutil.rmtree, self.redis_dir)
+        self.redis = redis.Redis.from_url(redis_url := f"unix://{self.redis_dir}/socket")
+        defaults |= {"data_dir": self.data_dir, "redis_url": redis_url, "token": TOKEN}
+        self.env |= {f"MINDFRAMES_{k.upper()}": str(v) for k, v in (defaults | settings).items()}
         self.env["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={self.redis_dir}/none"  # no real Bluetooth
+        self.url = self.url_of("api")
         self.client = Client(self.url, TOKEN)
         self.http = self.http_as(TOKEN)
+        self.closing.callback(self.client.http.close)
+        self.closing.callback(self.http.close)
+
+    def _use(self, postgres, s3):
+        database = postgres.create()
+        self.closing.callback(postgres.drop, database)
+        self.env |= s3.variables
+        return {"database_url": postgres.url(database), "storage_url": f"s3://{BUCKET}/{database}"}
 
     def __enter__(self):
         try:
@@ -60,35 +74,49 @@ class Stack:
 
     def __exit__(self, *_):
         self.kill(*self.processes)
-        self.http.close()
-        self.client.http.close()
-        self.listener.close()
-        shutil.rmtree(self.redis_dir)
+        self.closing.close()
 
     def wait_until_ready(self):
         until(self._has_redis)
-        services = {name.partition("-")[0] for name in self.processes} - {"api", "redis"}
-        until(lambda: services <= {one.split()[0].decode() for one in self.redis.zrange(WORKERS_KEY, 0, -1)})
-        if "api" in self.processes:
-            until(lambda: self.http.get(f"{self.url}/healthz").is_success)
-            self.http.get("/system")  # so that the API has heard of them too
+        apis = [name for name in self.processes if service_of(name) == "api"]
+        services = set(map(service_of, self.processes)) - {"api", "redis"}
+        until(lambda: self._none_failed() and services <= self._announced(), 120)
+        for url in map(self.url_of, apis):
+            until(lambda url=url: self._none_failed() and self._answers(f"{url}/healthz"), 120)
+            self.http.get(f"{url}/v1/system")  # so that the API has heard of them too
 
-    def http_as(self, token):
+    def url_of(self, api):
+        """The socket is ours, so that requests wait while that API restarts."""
+        if api not in self.listeners:
+            listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
+            self.listeners[api] = self.closing.enter_context(listener)
+        return f"http://localhost:{self.listeners[api].getsockname()[1]}"
+
+    def http_as(self, token, api=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         options = {"timeout": 120, "trust_env": False, "verify": False}  # certificates are slow to load
-        return httpx.Client(base_url=f"{self.url}/v1", headers=headers, **options)
+        return httpx.Client(
+            base_url=f"{self.url_of(api) if api else self.url}/v1", headers=headers, **options
+        )
+
+    def folder_of(self, name):
+        """The data folder of one process."""
+        return self.data_dir / name if self.column == "several" else self.data_dir
 
     def start(self, *names):
         for name in names:
-            with (self.folder / f"{name}.log").open("a") as log:
-                self.processes[name] = subprocess.Popen(
-                    self._command(name.partition("-")[0]),
-                    env=self.env,
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[self.listener.fileno()] * (name == "api"),
-                    process_group=0,
-                )
+            command, descriptors = self._command(service_of(name)), []
+            if service_of(name) == "api":
+                self.url_of(name)
+                descriptors = [self.listeners[name].fileno()]
+                command += ["--listener-fd", str(descriptors[0])]
+            self._spawn(name, command, pass_fds=descriptors)
+
+    def _spawn(self, name, command, env=None, **options):
+        env = self.env | {"MINDFRAMES_DATA_DIR": str(self.folder_of(name))} | (env or {})
+        with (self.folder / f"{name}.log").open("a") as log:
+            options |= {"env": env, "stdout": log, "stderr": log, "process_group": 0}
+            self.processes[name] = subprocess.Popen(command, **options)
 
     def kill(self, *names):
         """SIGKILL, with any ffmpeg that it started, as a container's end would."""
@@ -118,6 +146,77 @@ class Stack:
         queues = [key for key in self.redis.keys("mindframes:queue:*") if self.redis.xlen(key)]
         return queues + self.redis.keys("mindframes:job:*")
 
+    @cached_property
+    def settings(self):
+        with self.environment():
+            return load_settings()
+
+    def environment(self):
+        """For the time being, this process has the services' variables."""
+        return mock.patch.dict(os.environ, self.env, clear=True)
+
+    @cached_property
+    def store(self):
+        with self.environment():
+            self.closing.callback((store := open_storage(self.settings)).close)
+            return store
+
+    def keys(self, prefix=""):
+        return list(self.store.sizes(prefix))
+
+    @cached_property
+    def catalog(self):
+        from mindframes_api.catalog.database import open_catalog
+
+        self.closing.callback((catalog := open_catalog(self.settings)).close)
+        return catalog
+
+    @cached_property
+    def engine(self):
+        url = self.env.get("MINDFRAMES_DATABASE_URL", f"sqlite:///{self.data_dir}/catalog.sqlite3")
+        url = url.replace("postgresql:", "postgresql+psycopg:")
+        options = {"timeout": 30} if url.startswith("sqlite") else {}
+        return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
+
+    def sql(self, statement, **values):
+        """Run one statement with `:name` parameters on the catalog, and give its rows."""
+        with self.engine.begin() as connection:
+            result = connection.execute(sa.text(statement), values)
+            return result.all() if result.returns_rows else []
+
+    def found(self, needles):
+        """Those of these texts that are anywhere: in the store, the catalog, any file of ours, or Redis."""
+        found = set()
+        for held in self._everything():
+            found |= {needle for needle in needles if needle.encode() in held}
+        return found
+
+    def _everything(self):
+        for path in (path for folder in (self.data_dir, self.redis_dir) for path in folder.rglob("*")):
+            with suppress(FileNotFoundError):
+                yield bytes(path) + (path.read_bytes() if path.is_file() else b"")
+        for key in self.redis.scan_iter():
+            is_stream = self.redis.type(key) == b"stream"  # whose dump has its deleted entries too
+            yield key + (repr(self.redis.xrange(key)).encode() if is_stream else self.redis.dump(key) or b"")
+        if self.column == "several":
+            for key in self.keys():
+                with suppress(FileNotFoundError):
+                    yield key.encode() + self.store.get(key)
+            for table in sa.inspect(self.engine).get_table_names():
+                yield repr(self.sql(f'SELECT * FROM "{table}"')).encode()
+
+    def _announced(self):
+        return {one.split()[0].decode() for one in self.redis.zrange(WORKERS_KEY, 0, -1)}
+
+    def _none_failed(self):
+        for name, process in self.processes.items():
+            assert (process.poll() or 0) <= 0, (self.folder / f"{name}.log").read_text()[-3000:]
+        return True
+
+    def _answers(self, url):
+        with suppress(httpx.TransportError):
+            return self.http.get(url, timeout=2).is_success
+
     def _has_redis(self):
         with suppress(redis.RedisError):
             return self.redis.ping()
@@ -125,11 +224,14 @@ class Stack:
     def _command(self, service):
         if service == "redis":
             options = {"port": "0", "unixsocket": self.redis_dir / "socket", "dir": self.redis_dir}
-            options |= REDIS_OPTIONS | {"rdbcompression": "no"}  # so that its files can be searched
+            options |= REDIS_OPTIONS | {"rdbcompression": "no"}  # so that what it holds can be searched
             words = (word for name, value in options.items() for word in (f"--{name}", value))
-            return [shutil.which("redis-server") or "valkey-server", *words]
-        listener = ["--listener-fd", str(self.listener.fileno())] * (service == "api")
-        return [*MINDFRAMES, "worker", service, *listener]
+            return [redis_program(), *words]
+        return [*MINDFRAMES, "worker", service]
+
+
+def service_of(name):
+    return name.partition("-")[0]
 
 
 def free_udp_port():

@@ -1,8 +1,10 @@
 """Helpers for every test folder."""
 
 import json
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,20 @@ DATA = ROOT.parent / "shared" / "data"
 MINDFRAMES = [sys.executable, "-m", "mindframes"]
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real recordings and media are not here")
+
+
+def lacking(reason):
+    """Skip the test for want of a program or a right. CI has them all, so there it fails."""
+    (pytest.fail if os.environ.get("TESTS_NEED_EVERYTHING") else pytest.skip)(reason)
+
+
+def until(condition, timeout_s=60, every_s=0.05):
+    """The first truthy value of `condition`."""
+    deadline_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline_s, "timed out"
+        time.sleep(every_s)
+    return value
 
 
 def mindframes(*args, **options):

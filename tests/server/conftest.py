@@ -1,4 +1,6 @@
 import subprocess
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -25,15 +27,28 @@ def eeg(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
+def stack_on(tmp_path_factory):
+    """Gives a column's shared stack, which starts when it is first asked for."""
+    with ExitStack() as running:
+        yield cache(
+            lambda column: running.enter_context(Stack(tmp_path_factory.mktemp(column), column=column))
+        )
+
+
+@pytest.fixture(scope="module")
+def stack(stack_on, column):
     """Shared by the tests that break nothing."""
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
-        yield running
+    return stack_on(column)
 
 
 @pytest.fixture(scope="session")
-def video(stack, talk):
-    return stack.client.upload_video(talk)
+def video_on(talk):
+    return cache(lambda stack: stack.client.upload_video(talk))
+
+
+@pytest.fixture(scope="module")
+def video(video_on, stack):
+    return video_on(stack)
 
 
 @pytest.fixture

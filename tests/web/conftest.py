@@ -14,8 +14,10 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("site")) as running:
+def site(tmp_path_factory, pytestconfig):
+    """On one column, since the page cannot tell them apart. `--column several` takes the other."""
+    column = "several" if pytestconfig.option.column == "several" else "one"
+    with Stack(tmp_path_factory.mktemp("site"), column=column) as running:
         yield running
 
 

@@ -25,6 +25,12 @@ def settings_from(args: argparse.Namespace) -> Settings:
     return load_settings(**{name: getattr(args, name, None) for name in ("data_dir", "host", "port")})
 
 
+def whereabouts(settings: Settings) -> str:
+    """Where the catalog and the store are, without the database's URL, which may hold a password."""
+    places = ("PostgreSQL" if settings.database_url else None, settings.storage_url)
+    return " and ".join(dict.fromkeys(place or str(settings.data_dir) for place in places))
+
+
 @contextmanager
 def listening(settings: Settings) -> Iterator[list[socket.socket]]:
     """On the host's address and, where the link will say `localhost`, on all else that this name means.

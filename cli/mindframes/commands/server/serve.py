@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import httpx
 
-from mindframes.commands.server.options import add_server_options, listening, settings_from
+from mindframes.commands.server.options import add_server_options, listening, settings_from, whereabouts
 from mindframes.commands.server.supervisor import Child, supervise
 from mindframes.console import say
 from mindframes_api.sign_in import address, local_address, owner_token, prepare_sign_in, sign_in_link
@@ -21,16 +21,11 @@ from mindframes_shared.bus.client import check_redis_version
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.logs import configure_logs
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import Storage
+from mindframes_shared.storage import data_folder
 
 WORKERS = ("ingest", "dsp", "classifier", "editor")
-REDIS_OPTIONS = {
-    "appendonly": "yes",
-    "save": "",
-    "maxmemory-policy": "noeviction",
-    # A deleted entry's bytes stay, in memory and on disk, for as long as another shares its node.
-    "stream-node-max-entries": "1",
-}
+# It holds nothing that cannot be queued again, so it keeps no file.
+REDIS_OPTIONS = {"appendonly": "no", "save": "", "maxmemory-policy": "noeviction"}
 START_S = 120
 WORKERS_START_S = 15  # after that, a missing worker is no reason to keep the link back
 
@@ -41,11 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = settings_from(args)
-    storage = Storage(settings.data_dir)
-    storage.prepare()
+    data_folder.prepare(settings.data_dir)
     configure_logs("serve", settings.log_level)
     # The sockets are ours, so that requests wait, and are not refused, while the API restarts.
-    with storage.exclusive("serve"), listening(settings) as listeners:
+    with data_folder.exclusive(settings.data_dir, "serve"), listening(settings) as listeners:
         host, port = listeners[0].getsockname()[:2]
         descriptors = tuple(listener.fileno() for listener in listeners)
         prepare_sign_in(settings, port)
@@ -59,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
 
         async def announce() -> None:
             await _until_ready(local_address(host, port), owner_token(settings), set(names))
-            say(f"MindFrames is ready, with its data in {settings.data_dir}. Sign in at:")
+            say(f"MindFrames is ready, with its data in {whereabouts(settings)}. Sign in at:")
             link = sign_in_link(settings)
             print(json.dumps({"url": address(settings), "link": link}) if args.json else link, flush=True)
 
@@ -99,8 +93,9 @@ def _private_redis(settings: Settings) -> Child:
         **REDIS_OPTIONS,
     }
     command = [program, *(str(word) for name, value in options.items() for word in (f"--{name}", value))]
-    # Redis will not start on a damaged file, and holds nothing that cannot be queued again.
-    return Child("redis", command, reset=lambda: shutil.rmtree(folder / "appendonlydir", ignore_errors=True))
+    # Earlier releases had it keep a log, with names and samples in it.
+    shutil.rmtree(folder / "appendonlydir", ignore_errors=True)
+    return Child("redis", command)
 
 
 async def _until_ready(url: str, token: str, services: set[str]) -> None:

@@ -26,7 +26,6 @@ class Child:
     name: str
     command: Sequence[str]
     pass_fds: tuple[int, ...] = ()
-    reset: Callable[[], None] | None = None  # called when it keeps failing to start
 
 
 async def supervise(
@@ -64,8 +63,6 @@ async def _keep(child: Child, group: int) -> None:
             raise InputError(f"The {child.name} service cannot start; the message above says why.")
         log.warning("restarting", child=child.name, exit_status=status)
         n_failed_starts = n_failed_starts + 1 if status >= 0 and time.monotonic() < began_s + SETTLED_S else 0
-        if child.reset and n_failed_starts >= 2:
-            child.reset()
         await asyncio.sleep(min(0.1 * 2 ** min(n_failed_starts, 10), MAX_PAUSE_S))
 
 

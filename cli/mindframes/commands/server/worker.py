@@ -14,7 +14,7 @@ from mindframes_api.sign_in import address, prepare_sign_in
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.logs import configure_logs
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import Storage
+from mindframes_shared.storage import data_folder
 
 SERVICES = ("api", "ingest", "dsp", "classifier", "editor", "content")
 # Each event stream and live recording holds one, and many systems start at 256 or 1,024.
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
             "There is no Redis to take work from; set MINDFRAMES_REDIS_URL, or start `mindframes serve`."
         )
     configure_logs(args.name, settings.log_level)
-    Storage(settings.data_dir).prepare()
+    data_folder.prepare(settings.data_dir)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < OPEN_FILES else OPEN_FILES, hard))
@@ -55,7 +55,7 @@ def _run_api(settings: Settings, descriptors: list[int] | None) -> None:
 
     inherited = [socket.socket(fileno=descriptor) for descriptor in descriptors or ()]
     sockets = nullcontext(inherited) if inherited else listening(settings)
-    with Storage(settings.data_dir).exclusive("api"), sockets as listeners:
+    with sockets as listeners:
         prepare_sign_in(settings, listeners[0].getsockname()[1])
         structlog.get_logger().info("listening", address=address(settings), sign_in=HOW_TO_SIGN_IN)
         run_api(settings, listeners)
