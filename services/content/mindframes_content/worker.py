@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import msgspec
 
@@ -11,6 +12,7 @@ from mindframes_content import models, moments, speech
 from mindframes_content.captions.mood import DEFAULT_WEIGHT
 from mindframes_content.tracks import analysis
 from mindframes_shared.bus.client import Bus
+from mindframes_shared.bus.parts import gathered
 from mindframes_shared.bus.subscriptions import (
     Context,
     Handlers,
@@ -34,12 +36,13 @@ from mindframes_shared.contracts.content import (
 from mindframes_shared.contracts.exports import OUTPUT
 from mindframes_shared.contracts.recordings import RecordLive
 from mindframes_shared.contracts.reels import Described
+from mindframes_shared.contracts.reports.captions import CaptionedMoment, ExplanationReport
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Content, Span
 from mindframes_shared.media.probe import probe
 from mindframes_shared.runtime.progress import share_of
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.files import atomic_path
+from mindframes_shared.storage.keys import job_key
 
 GIVE_WAY_S = 60
 LOOK_AGAIN_S = 0.25
@@ -93,14 +96,11 @@ def split_analysis(job: AnalyzeVideo, _context: Context) -> Iterator[AnalyzePart
 
 
 def analyze_part(part: AnalyzePart, context: Context) -> None:
-    storage = context.storage
-    content = analysis.analyze_range(
-        storage.source(part.source_id), part.span, affect=part.affect, progress=context.progress
-    )
-    storage.write_part(part.job_id, part.index, content)
-    with storage.all_parts(part.job_id, part.total, Content) as parts:
+    with context.storage.source(part.source_id) as source:
+        content = analysis.analyze_range(source, part.span, affect=part.affect, progress=context.progress)
+    with gathered(part, content, Content, context) as parts:
         if parts:
-            storage.finish(part.job_id, analysis.merge_parts(parts))
+            context.storage.finish(part.job_id, analysis.merge_parts(parts))
 
 
 def split_transcription(job: Transcribe, _context: Context) -> Iterator[TranscribePart]:
@@ -111,16 +111,21 @@ def split_transcription(job: Transcribe, _context: Context) -> Iterator[Transcri
 
 
 def transcribe_part(part: TranscribePart, context: Context) -> None:
-    storage = context.storage
-    cues = speech.transcribe(storage.source(part.source_id), [part.span], progress=context.progress)
-    storage.write_part(part.job_id, part.index, cues)
-    with storage.all_parts(part.job_id, part.total, Transcript) as parts:
+    with context.storage.source(part.source_id) as source:
+        cues = speech.transcribe(source, [part.span], progress=context.progress)
+    with gathered(part, cues, Transcript, context) as parts:
         if parts:
-            storage.finish(part.job_id, [cue for cues in parts for cue in cues])
+            context.storage.finish(part.job_id, [cue for cues in parts for cue in cues])
 
 
 def caption_reel(job: CaptionReel, context: Context) -> None:
-    source, reel = context.storage.source(job.source_id), context.storage.result(job.reel_id, Described)
+    reel = context.storage.result(job.reel_id, Described)
+    with context.storage.source(job.source_id) as source:
+        captions = _captions(job, reel, source, context)
+    context.storage.finish(job.job_id, captions)
+
+
+def _captions(job: CaptionReel, reel: Described, source: Path, context: Context) -> Captions:
     spans = [Span(moment.start_s, moment.end_s) for moment in reel.selection.moments]
     heard: Transcript = ()
     if not reel.selection.transcript:
@@ -135,7 +140,7 @@ def caption_reel(job: CaptionReel, context: Context) -> None:
     for one, span, words in zip(described, spans, reel.words, strict=True):
         within = (cue.text for cue in heard if span.start_s <= (cue.start_s + cue.end_s) / 2 < span.end_s)
         one["words"] = words or " ".join(within)
-    context.storage.finish(job.job_id, Captions(described, heard))
+    return Captions(msgspec.convert(described, list[CaptionedMoment]), heard)
 
 
 def explain_moment(job: ExplainMoment, context: Context) -> None:
@@ -144,9 +149,7 @@ def explain_moment(job: ExplainMoment, context: Context) -> None:
     if job.position >= len(described) or "picture_s" not in described[job.position]:
         raise InputError("The reel has no moment with a picture at that position; count from 0.")
     description = msgspec.convert(described[job.position], moments.Description)
-    explanation = moments.explain_moment(
-        storage.source(job.source_id), description, progress=context.progress
-    )
-    with atomic_path(storage.job(job.job_id) / OUTPUT, durable=True) as path:
-        path.write_bytes(explanation.picture_jpeg)
-    storage.finish(job.job_id, {"regions": explanation.regions, "words": explanation.words})
+    with storage.source(job.source_id) as source:
+        explanation = moments.explain_moment(source, description, progress=context.progress)
+    storage.put(job_key(job.job_id, OUTPUT), explanation.picture_jpeg)
+    storage.finish(job.job_id, ExplanationReport(explanation.regions, explanation.words))

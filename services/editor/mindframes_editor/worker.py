@@ -1,12 +1,11 @@
 """The editor worker: chooses moments, cuts reels and writes exports."""
 
-from mindframes_editor.handlers.ahead import cut_ahead
+from mindframes_editor.handlers import ahead
 from mindframes_editor.handlers.editing import choose_moments, export_reel, rank_words
 from mindframes_editor.handlers.rendering import make_playable_copy, make_reel, render_part
 from mindframes_shared.bus.subscriptions import Subscription, one_by_one
 from mindframes_shared.contracts.reels import (
     ChooseMoments,
-    CutAhead,
     ExportReel,
     MakePlayable,
     MakeReel,
@@ -23,6 +22,6 @@ def subscriptions(settings: Settings) -> list[Subscription]:
             {ChooseMoments: choose_moments, RankWords: rank_words, ExportReel: export_reel}, concurrency=2
         ),
         one_by_one({MakeReel: make_reel, RenderPart: render_part}, concurrency=settings.threads),
-        one_by_one({CutAhead: cut_ahead}),
+        ahead.SUBSCRIPTION,
         one_by_one({MakePlayable: make_playable_copy}),
     ]

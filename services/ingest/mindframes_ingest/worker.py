@@ -4,24 +4,21 @@ from collections.abc import Iterator
 
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.formats.read import read_recording
+from mindframes_ingest.handlers import live
 from mindframes_ingest.handlers.exports import export_recording, export_viewer
-from mindframes_ingest.handlers.live import handle_live
 from mindframes_ingest.handlers.store import store_recording
 from mindframes_shared.bus.subscriptions import Context, Handlers, Subscription, one_by_one
 from mindframes_shared.contracts.exports import ExportRecording, ExportViewer
 from mindframes_shared.contracts.recordings import (
     UPLOAD,
     ExtractFeatures,
-    FindHeadbands,
     ReadRecording,
-    RecordLive,
     StoredSamples,
 )
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.settings import Settings
 from mindframes_shared.storage.inputs import load_recording
-
-MAX_LIVE = 500  # recordings that one worker holds at a time
+from mindframes_shared.storage.keys import job_key
 
 
 def subscriptions(settings: Settings) -> list[Subscription]:
@@ -31,24 +28,18 @@ def subscriptions(settings: Settings) -> list[Subscription]:
         ExportRecording: export_recording,
         ExportViewer: export_viewer,
     }
-    anywhere, on_this_host = RecordLive.QUEUE, f"{RecordLive.QUEUE}:{settings.worker_name}"
-    return [
-        one_by_one(files, concurrency=2),
-        *(
-            Subscription(queue, (RecordLive, FindHeadbands), handle_live, concurrency=MAX_LIVE)
-            for queue in (anywhere, on_this_host)
-        ),
-    ]
+    return [one_by_one(files, concurrency=2), *live.subscriptions(settings)]
 
 
 def read_upload(job: ReadRecording, context: Context) -> None:
-    upload = context.storage.job(job.job_id) / UPLOAD
+    upload = job_key(job.job_id, UPLOAD)
     try:
-        recording = read_recording(upload, job.filename)
+        with context.storage.local(upload) as path:
+            recording = read_recording(path, job.filename)
         if next(cut_blocks(recording), None) is None:
             raise InputError(f"{job.filename} has no whole second of EEG; record for longer.")
     except InputError:  # whoever sent it may no longer be waiting for the answer
-        upload.unlink(missing_ok=True)
+        context.storage.delete(upload)
         raise
     store_recording(context.storage, job.job_id, recording, origin_unix_s=None)
 

@@ -2,11 +2,15 @@
 
 queue:NAME   a stream with one consumer group; an entry is deleted as it is acknowledged
 job:ID       a hash that exists while the job is wanted: its progress, and any failure
+live:ID      what is known so far of a live recording
+used:NAME    when each thing in a cache was last used
 lease:NAME   who holds it, until it runs out
-workers      the workers that are alive, and when each was last heard from
+workers      the kinds of worker on each host, and when each was last heard from
+replicas     the same for each process
 metrics      counters of handled messages
 """
 
+import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +24,7 @@ from redis.asyncio.connection import UnixDomainSocketConnection
 from redis.exceptions import RedisError, ResponseError
 
 from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.kinds import code_version
 from mindframes_shared.contracts.messages import Message, Notice, Part, Provisional
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime import clock
@@ -32,6 +37,9 @@ JOB_EXPIRY_S = 48 * 3600
 # A queue outlasts the jobs in it, and goes once it has neither work nor workers.
 QUEUE_EXPIRY_S = 2 * JOB_EXPIRY_S
 WORKER_EXPIRY_S = 15
+USE_EXPIRY_S = 30 * 24 * 3600
+# Starts the name of a stream that one ingest process reads, with no group.
+INBOX = "packets:"
 # Half a minute of 1,000 headsets, or 300 MB.
 MAX_PROVISIONAL = 30_000
 DURATION_BUCKETS_S = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, float("inf"))
@@ -46,7 +54,9 @@ local function is_wanted(job)
 end
 """
 _ENQUEUE = f"""
-if redis.call('HSETNX', KEYS[2], 'queued', 1) == 1 then
+if redis.call('HGET', KEYS[2], 'queued') ~= ARGV[3] then
+    redis.call('DEL', KEYS[2])
+    redis.call('HSET', KEYS[2], 'queued', ARGV[3], 'version', ARGV[4])
     redis.call('EXPIRE', KEYS[2], {JOB_EXPIRY_S})
     redis.call('XADD', KEYS[1], '*', 'job', ARGV[1], 'body', ARGV[2])
     redis.call('EXPIRE', KEYS[1], {QUEUE_EXPIRY_S})
@@ -72,6 +82,11 @@ for _, entry in ipairs(entries) do
 end
 return #entries > 0 and entries[#entries][1]
 """
+_CLAIM_JOIN = f"""{IS_WANTED}
+if not is_wanted(KEYS[1]) then return 1 end
+redis.call('HSETNX', KEYS[1], 'joiner', ARGV[1])
+return redis.call('HGET', KEYS[1], 'joiner') == ARGV[1]
+"""
 _HOLD = """
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end
@@ -87,6 +102,7 @@ class JobState:
     progress: float
     error: str | None
     retryable: bool  # the failure was ours or the machine's, not the input's
+    attempt: str = ""  # as given to `enqueue`
 
 
 @dataclass(frozen=True)
@@ -110,6 +126,10 @@ def queue_key(queue: str) -> str:
 
 def job_key(job_id: str) -> str:
     return f"{PREFIX}job:{job_id}"
+
+
+def live_key(job_id: str) -> str:
+    return f"{PREFIX}live:{job_id}"
 
 
 def channel(topic: str) -> str:
@@ -139,6 +159,7 @@ class Bus:
             except ValueError:
                 raise InputError("MINDFRAMES_REDIS_URL must look like redis://host:6379/0.") from None
         self.redis: Any = Redis.from_pool(pool)  # its stubs cannot tell the asyncio replies' shapes
+        self._process = secrets.token_hex(8)
 
     async def close(self) -> None:
         await self.redis.aclose()
@@ -183,8 +204,26 @@ class Bus:
 
     async def withdraw(self, job_ids: Iterable[str]) -> None:
         """Workers stop what they are doing for these jobs, and skip what is queued for them."""
-        if keys := [job_key(job_id) for job_id in job_ids]:
+        if keys := [key_of(job_id) for job_id in job_ids for key_of in (job_key, live_key)]:
             await self.redis.delete(*keys)
+
+    async def claim_join(self, job_id: str, entry: bytes) -> bool:
+        """Whether this entry is the one to join the job's parts: the first to ask is.
+
+        It stays so when it is delivered again, so the lease on the entry is the lease on the join.
+        """
+        return bool(await self.redis.eval(_CLAIM_JOIN, 1, job_key(job_id), entry))
+
+    async def note_use(self, cache: str, names: Iterable[str]) -> None:
+        if used_s := dict.fromkeys(names, clock.now_s()):
+            key = f"{PREFIX}used:{cache}"
+            writes = self.redis.pipeline().zadd(key, used_s).expire(key, USE_EXPIRY_S)
+            await writes.zremrangebyscore(key, 0, clock.now_s() - USE_EXPIRY_S).execute()
+
+    async def last_used_s(self, cache: str, names: Sequence[str]) -> list[float]:
+        """0 for what was last used long ago, or before Redis was wiped."""
+        used_s = await self.redis.zmscore(f"{PREFIX}used:{cache}", names) if names else []
+        return [time_s or 0.0 for time_s in used_s]
 
     async def sweep(self) -> None:
         """Delete the queued messages of jobs that are no longer wanted."""
@@ -201,6 +240,8 @@ class Bus:
     async def depths(self) -> dict[str, QueueDepth]:
         depths = {}
         for queue in await self._names(queue_key):
+            if queue.startswith(INBOX):
+                continue
             reads = self.redis.pipeline().xlen(queue_key(queue)).xpending(queue_key(queue), GROUP)
             length, taken = await reads.execute(raise_on_error=False)
             pending = 0 if isinstance(taken, RedisError) else taken["pending"]  # no worker has joined yet
@@ -217,16 +258,27 @@ class Bus:
     async def announce(self, service: str, name: str, queues: Iterable[str] = ()) -> None:
         now_s = await self.now_s()
         writes = self.redis.pipeline()
-        writes.zadd(f"{PREFIX}workers", {f"{service} {name}": now_s})
-        writes.zremrangebyscore(f"{PREFIX}workers", 0, now_s - WORKER_EXPIRY_S)
+        for key, member in (("workers", name), ("replicas", self._process)):
+            writes.zadd(f"{PREFIX}{key}", {f"{service} {member}": now_s})
+            writes.zremrangebyscore(f"{PREFIX}{key}", 0, now_s - WORKER_EXPIRY_S)
         for queue in queues:
             writes.expire(queue_key(queue), QUEUE_EXPIRY_S)
         await writes.execute()
 
+    async def retire(self, service: str) -> None:
+        """The host stays among `workers` for a while, as this process may only be restarting."""
+        await self.redis.zrem(f"{PREFIX}replicas", f"{service} {self._process}")
+
     async def workers(self) -> list[tuple[str, str]]:
         """The service and host name of each kind of worker heard from lately."""
-        now_s = await self.now_s()
-        alive = await self.redis.zrangebyscore(f"{PREFIX}workers", now_s - WORKER_EXPIRY_S, "+inf")
+        return await self._alive("workers")
+
+    async def replicas(self) -> dict[str, int]:
+        """How many processes of each service were heard from lately."""
+        return Counter(service for service, _ in await self._alive("replicas"))
+
+    async def _alive(self, key: str) -> list[tuple[str, str]]:
+        alive = await self.redis.zrangebyscore(f"{PREFIX}{key}", await self.now_s() - WORKER_EXPIRY_S, "+inf")
         return sorted(tuple(member.decode().split()) for member in alive)
 
     async def counters(self) -> dict[str, float]:
@@ -240,10 +292,11 @@ class Batch:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline: Any = pipeline
 
-    def enqueue(self, job: Message) -> None:
-        """Queue a job's first message, unless Redis already has the job."""
-        keys = queue_key(job.queue), job_key(job.job_id)
-        self.pipeline.eval(_ENQUEUE, 2, *keys, job.job_id, codec.encode(job))
+    def enqueue(self, job: Message, attempt: str = "1") -> None:
+        """Queue a job's first message, unless Redis already has this attempt at the job."""
+        keys, kind = (queue_key(job.queue), job_key(job.job_id)), type(job).__name__
+        version = f"{kind} {code_version(kind)}"
+        self.pipeline.eval(_ENQUEUE, 2, *keys, job.job_id, codec.encode(job), attempt, version)
 
     def send(self, items: Iterable[Message | Notice]) -> None:
         by_queue: dict[str, list[Message]] = defaultdict(list)
@@ -282,4 +335,5 @@ class Batch:
 def _state(fields: dict[bytes, bytes]) -> JobState:
     shares = [float(value) for name, value in fields.items() if name.startswith(b"progress:")]
     error = fields[b"error"].decode() if b"error" in fields else None
-    return JobState(bool(shares), min(sum(shares), 1.0), error, fields.get(b"retryable") == b"1")
+    retryable, attempt = fields.get(b"retryable") == b"1", fields.get(b"queued", b"").decode()
+    return JobState(bool(shares), min(sum(shares), 1.0), error, retryable, attempt)

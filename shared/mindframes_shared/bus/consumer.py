@@ -47,10 +47,12 @@ if #redis.call('XPENDING', KEYS[1], '{GROUP}', '-', '+', 1, ARGV[1]) == 0 then
     redis.call('XGROUP', 'DELCONSUMER', KEYS[1], '{GROUP}', ARGV[1])
 end
 """
-_ARE_WANTED = f"""{IS_WANTED}
-local wanted = {{}}
-for i, job in ipairs(KEYS) do wanted[i] = is_wanted(job) and 1 or 0 end
-return wanted
+_VERSIONS = f"""{IS_WANTED}
+local versions = {{}}
+for i, job in ipairs(KEYS) do
+    versions[i] = is_wanted(job) and (redis.call('HGET', job, 'version') or '')
+end
+return versions
 """
 
 
@@ -112,10 +114,11 @@ class Consumer:
             for key, fields in claimed:
                 return _entry(key, fields, stale[0]["times_delivered"] + 1)
 
-    async def are_wanted(self, entries: Sequence[Entry]) -> list[bool]:
-        """False for an entry whose job was cancelled, erased, finished or has failed."""
+    async def versions(self, entries: Sequence[Entry]) -> list[tuple[str, int] | None]:
+        """The kind and version of each one's job. None if it was withdrawn or has failed."""
         keys = [job_key(entry.job_id) for entry in entries]
-        return [bool(flag) for flag in await self.redis.eval(_ARE_WANTED, len(keys), *keys)]
+        replies = await self.redis.eval(_VERSIONS, len(keys), *keys)
+        return [None if reply is None else _version(reply) for reply in replies]
 
     async def renew(self, leases: Sequence[tuple[Lease, float]]) -> list[bool]:
         """Restart leases and note their progress. False for one that is no longer wanted, or ours."""
@@ -131,10 +134,19 @@ class Consumer:
         """Let the lease run out now, so that any worker may take the entry."""
         batch.pipeline.eval(_RELEASE, 1, self.stream, self.name, entry.key, attempts, self.lease_ms)
 
+    def postpone(self, batch: Batch, entry: Entry) -> None:
+        """Leave the entry alone for the length of a lease, without counting this attempt."""
+        batch.pipeline.eval(_RELEASE, 1, self.stream, self.name, entry.key, entry.attempt - 1, 0)
+
     def acknowledge(self, batch: Batch, entries: Sequence[Entry]) -> None:
         """A stream has one group, so nobody needs the entries again: deleting them is the trimming."""
         if keys := [entry.key for entry in entries]:
             batch.pipeline.xack(self.stream, GROUP, *keys).xdel(self.stream, *keys)
+
+
+def _version(text: bytes) -> tuple[str, int]:
+    kind, _, number = text.decode().partition(" ")
+    return kind, int(number or 0)
 
 
 def _entry(key: bytes, fields: dict[bytes, bytes], attempt: int) -> Entry:

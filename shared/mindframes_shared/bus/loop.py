@@ -3,35 +3,45 @@
 import asyncio
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import structlog
+from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError
+from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from mindframes_shared.bus.client import JOBS_TOPIC, WORKER_EXPIRY_S, Batch, Bus
 from mindframes_shared.bus.consumer import Consumer, Entry, Lease
+from mindframes_shared.bus.failures import in_words
 from mindframes_shared.bus.subscriptions import Context, Outgoing, Subscription
 from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.kinds import code_version
 from mindframes_shared.contracts.messages import Job, Message, Notice, Part
-from mindframes_shared.domain.errors import InputError, is_disk_full, is_out_of_memory
+from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import open_storage
+from mindframes_shared.storage.store import Storage, StoreError, open_storage
+
+T = TypeVar("T")
 
 MAX_ATTEMPTS = 3
 # Open-ended work that has gone on this long is not poison, so its earlier attempts are forgiven.
 HEALTHY_S = 30
 RENEW_S = 0.5  # also how soon work stops once it is no longer wanted
 RECONNECT_S = 0.25
+TRY_STORE_S = 1.0
+CLEAR_SCRATCH_S = 60
+_REDIS_IS_AWAY = (RedisConnectionError, RedisTimeoutError)
 
 log = structlog.get_logger()
 
 
 async def run_worker(service: str, subscriptions: Sequence[Subscription], settings: Settings) -> None:
     """Serve the subscriptions until SIGTERM or SIGINT, then hand unfinished work back."""
-    bus = Bus(settings)
+    bus, storage = Bus(settings), open_storage(settings)
     stopping = asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.set_default_executor(
@@ -44,7 +54,8 @@ async def run_worker(service: str, subscriptions: Sequence[Subscription], settin
     await _wait_for_redis(bus, stopping)
     async with asyncio.TaskGroup() as tasks:
         for subscription in subscriptions:
-            tasks.create_task(LaneWorker(subscription, bus, settings, stopping).serve())
+            tasks.create_task(QueueWorker(subscription, bus, storage, settings, stopping).serve())
+        tasks.create_task(_clear_scratch(storage, stopping))
         while not stopping.is_set():
             pause_s = RECONNECT_S
             with suppress(RedisError, OSError):
@@ -52,18 +63,34 @@ async def run_worker(service: str, subscriptions: Sequence[Subscription], settin
                 pause_s = WORKER_EXPIRY_S / 5
                 if settings.heartbeat_file:
                     settings.heartbeat_file.touch()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), pause_s)
+            await _pause(pause_s, stopping)
+    with suppress(RedisError):
+        await bus.retire(service)
     await bus.close()
+    storage.close()
     log.info("stopped")
 
 
+async def _pause(pause_s: float, stopping: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(stopping.wait(), pause_s)
+
+
+async def _clear_scratch(storage: Storage, stopping: asyncio.Event) -> None:
+    """Nobody else may ever see what killed workers left on this machine."""
+    while not stopping.is_set():
+        with suppress(OSError):
+            await asyncio.to_thread(storage.clear_scratch)
+        await _pause(CLEAR_SCRATCH_S, stopping)
+
+
 async def _wait_for_redis(bus: Bus, stopping: asyncio.Event) -> None:
-    """No work is taken before its version is known."""
+    """No work is taken before its version and its time are known."""
     is_logged = False
     while not stopping.is_set():
         try:
             await bus.check_version()
+            await bus.now_s()
             return
         except RedisError as error:
             if not is_logged:
@@ -87,12 +114,21 @@ class Attempt:
         self.is_stopping = self.is_stopping or self.handling.cancel()
 
 
-class LaneWorker:
+class _OutageError(Exception):
+    """The store was away, and is back."""
+
+
+class QueueWorker:
     def __init__(
-        self, subscription: Subscription, bus: Bus, settings: Settings, stopping: asyncio.Event
+        self,
+        subscription: Subscription,
+        bus: Bus,
+        storage: Storage,
+        settings: Settings,
+        stopping: asyncio.Event,
     ) -> None:
-        self.subscription, self.bus, self.settings, self.stopping = subscription, bus, settings, stopping
-        self.storage = open_storage(settings)
+        self.subscription, self.bus, self.storage = subscription, bus, storage
+        self.settings, self.stopping = settings, stopping
         self.consumer = Consumer(bus, subscription.queue, settings.lease_s)
         self.attempts: set[Attempt] = set()
 
@@ -138,20 +174,32 @@ class LaneWorker:
 
     async def _process(self, entries: list[Entry]) -> None:
         try:
-            if entries and (leases := await self._admit(entries)):
+            if entries and (leases := await self._patiently(lambda: self._admit(entries))):
                 await self._attempt(leases)
         except RedisError as error:
             # Nothing was acknowledged, so the entries come back when their leases run out.
             log.warning("lost Redis mid-job", queue=self.subscription.queue, reason=str(error))
+
+    async def _patiently(self, step: Callable[[], Awaitable[T]]) -> T:
+        """Wait for a Redis that cannot be reached. Letting the lease run out would count as an attempt."""
+        while not self.stopping.is_set():
+            with suppress(*_REDIS_IS_AWAY):
+                return await step()
+            await asyncio.sleep(RECONNECT_S)
+        return await step()
 
     async def _admit(self, entries: list[Entry]) -> list[Lease]:
         """Decode the entries that are worth handling, and dispose of the others."""
         batch, leases = self.bus.batch(), []
         # After a stall, a free slot may reclaim what another of our own slots is still working on.
         held = {lease.entry.key for attempt in self.attempts for lease in attempt.leases}
-        for entry, wanted in zip(entries, await self.consumer.are_wanted(entries), strict=True):
-            if not wanted:
+        for entry, version in zip(entries, await self.consumer.versions(entries), strict=True):
+            if version is None:
                 self.consumer.acknowledge(batch, [entry])
+            elif version[1] > code_version(version[0]):
+                # Midway through an upgrade. Our result would be taken for the new code's.
+                log.warning("left for a newer worker", job=entry.job_id, kind=version[0])
+                self.consumer.postpone(batch, entry)
             elif entry.key not in held and (lease := self._lease(batch, entry)):
                 leases.append(lease)
         await batch.commit()
@@ -173,24 +221,64 @@ class LaneWorker:
         return None
 
     async def _attempt(self, leases: list[Lease]) -> None:
-        context = Context(self.settings, self.storage, self.bus)
-        due = [lease.message for lease in leases if not self.storage.is_done(lease.entry.job_id)]
-        handling = asyncio.ensure_future(self.subscription.handle(due, context) if due else asyncio.sleep(0))
+        context = Context(self.settings, self.storage, self.bus, leases[0].entry.key)
+        handling = asyncio.ensure_future(self._handle([lease.message for lease in leases], context))
         self.attempts.add(attempt := Attempt(leases, context, handling))
-        await asyncio.wait([handling])
-        self.attempts.remove(attempt)
-        batch = self.bus.batch()
-        if handling.cancelled():
+        try:
+            await asyncio.wait([handling])
+            elapsed_s = time.monotonic() - attempt.began_s
+            outcome = await self._patiently(lambda: self._settle(attempt, elapsed_s))
+        finally:
+            self.attempts.remove(attempt)
+        first = leases[0].message
+        if outcome in ("retried", "failed") and len(leases) == 1:
+            log.error(
+                "attempt failed", job=first.job_id, attempt=leases[0].attempts, exc_info=handling.exception()
+            )
+        if isinstance(first, Job):
+            log.info(outcome, kind=type(first).__name__, job=first.job_id, elapsed_s=round(elapsed_s, 3))
+
+    async def _handle(self, messages: list[Message], context: Context) -> Outgoing:
+        if self.subscription.is_provisional:
+            return list(await self.subscription.handle(messages, context) or ())
+        try:
+            return await self._handle_unless_done(messages, context)
+        except StoreError as error:
+            if await asyncio.to_thread(self.storage.is_working):
+                raise
+            log.warning("waiting for the store", reason=str(error.__cause__ or error))
+            while not await asyncio.to_thread(self.storage.is_working):
+                await asyncio.sleep(TRY_STORE_S)
+            raise _OutageError from error
+
+    async def _handle_unless_done(self, messages: list[Message], context: Context) -> Outgoing:
+        job_ids = {message.job_id for message in messages}
+        outgoing: Outgoing = None
+        done = await self._done(job_ids)
+        if due := [message for message in messages if message.job_id not in done]:
+            try:
+                outgoing = await self.subscription.handle(due, context)
+            except FileNotFoundError:  # no fault, if another worker finished the job and cleared up
+                if await self._done(job_ids) != job_ids:
+                    raise
+            done = await self._done(job_ids)
+        return [*(outgoing or ()), *(Notice(JOBS_TOPIC, "ended", job_id) for job_id in done)]
+
+    async def _done(self, job_ids: set[str]) -> set[str]:
+        return await asyncio.to_thread(set, filter(self.storage.is_done, job_ids))
+
+    async def _settle(self, attempt: Attempt, elapsed_s: float) -> str:
+        """Tell Redis how an attempt ended, in one step."""
+        batch, leases, handling = self.bus.batch(), attempt.leases, attempt.handling
+        if handling.cancelled() or isinstance(handling.exception(), (_OutageError, *_REDIS_IS_AWAY)):
             outcome = self._hand_back(batch, leases, "stopped")
         elif error := handling.exception():
             outcome = self._retry_or_fail(batch, leases, error)
         else:
             outcome = self._complete(batch, leases, handling.result())
-        elapsed_s = time.monotonic() - attempt.began_s
         batch.count((type(lease.message).__name__ for lease in leases), outcome, elapsed_s / len(leases))
         await batch.commit()
-        if isinstance(first := leases[0].message, Job):
-            log.info(outcome, kind=type(first).__name__, job=first.job_id, elapsed_s=round(elapsed_s, 3))
+        return outcome
 
     def _complete(self, batch: Batch, leases: list[Lease], outgoing: Outgoing) -> str:
         batch.send(outgoing or ())
@@ -198,9 +286,6 @@ class LaneWorker:
         for lease in leases:
             if isinstance(lease.message, Part):
                 batch.note_progress(lease.message, 1.0)
-        if not self.subscription.is_provisional:
-            ended = filter(self.storage.is_done, {lease.entry.job_id for lease in leases})
-            batch.send(Notice(JOBS_TOPIC, "ended", job_id) for job_id in ended)
         return "done"
 
     def _hand_back(self, batch: Batch, leases: list[Lease], outcome: str) -> str:
@@ -213,11 +298,10 @@ class LaneWorker:
         if len(leases) > 1:  # any one of them may be the cause, and released entries come back singly
             return self._hand_back(batch, leases, "retried")
         entry, attempts = leases[0].entry, leases[0].attempts
+        reason = in_words(error, attempts, self.settings)
         if isinstance(error, InputError):
-            self._fail(batch, entry, str(error), retryable=False)
+            self._fail(batch, entry, reason, retryable=False)
             return "refused"
-        log.error("attempt failed", job=entry.job_id, attempt=attempts, exc_info=error)
-        reason = _in_words(error)
         if attempts < MAX_ATTEMPTS:
             self.consumer.release(batch, entry, attempts)
             return "retried"
@@ -234,11 +318,3 @@ class LaneWorker:
 
 def _is_open_ended(message: Message) -> bool:
     return isinstance(message, Job) and message.IS_OPEN_ENDED
-
-
-def _in_words(error: BaseException) -> str:
-    if is_disk_full(error):
-        return "The server's disk is full; free some space and ask again."
-    if is_out_of_memory(error):
-        return "A worker ran out of memory on this job; give it more, or use a shorter recording or video."
-    return f"This failed {MAX_ATTEMPTS} times, last with {type(error).__name__}: {error}"

@@ -3,16 +3,17 @@
 import asyncio
 import functools
 import operator
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from mindframes_shared.bus.client import Bus
 from mindframes_shared.contracts.messages import Message, Notice, Provisional
 from mindframes_shared.runtime.settings import Settings
 from mindframes_shared.storage.store import Storage
 
+T = TypeVar("T")
 Outgoing: TypeAlias = Iterable[Message | Notice] | None
 Handler: TypeAlias = Callable[[Any, "Context"], Outgoing]
 Handlers: TypeAlias = Mapping[Any, Handler]  # by the kind of message
@@ -24,13 +25,19 @@ class StoppedError(Exception):
 
 @dataclass
 class Context:
-    """What a handler may use."""
+    """What a handler may use. The store blocks, so it is for threads."""
 
     settings: Settings
     storage: Storage
     bus: Bus
+    entry: bytes = b""  # the message's id in its queue
     fraction: float = 0.0
     stopped: bool = False
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+
+    def wait_for(self, call: Coroutine[Any, Any, T]) -> T:
+        """Use the bus from a handler's thread."""
+        return asyncio.run_coroutine_threadsafe(call, self.loop).result()
 
     def progress(self, fraction: float) -> None:
         """Report the fraction done. This is also where work in a thread learns that it must stop."""

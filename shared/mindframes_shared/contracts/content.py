@@ -1,9 +1,10 @@
 """What a video holds: the content service's jobs."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from mindframes_shared.contracts.messages import Job, Part
+from mindframes_shared.contracts.reports.captions import CaptionedMoment, ExplanationReport
 from mindframes_shared.domain.timeline import Content, Cue, Span
 
 Transcript = tuple[Cue, ...]
@@ -13,7 +14,7 @@ BACKGROUND_QUEUE = "background"  # for what nobody has asked for yet
 
 @dataclass(frozen=True)
 class Captions:
-    moments: list[dict[str, Any]]  # for each of a reel's moments: its caption, emotion and memorability
+    moments: list[CaptionedMoment]
     heard: Transcript  # the moments' words, where the video has no transcript
 
 
@@ -80,11 +81,11 @@ class CaptionReel(Job[Captions], frozen=True, kw_only=True):
         return (self.reel_id,)
 
 
-class ExplainMoment(Job[dict[str, Any]], frozen=True, kw_only=True):
+class ExplainMoment(Job[ExplanationReport], frozen=True, kw_only=True):
     """Gives the regions and words that made a moment memorable, and leaves a picture of them."""
 
     QUEUE = "captions"
-    RESULT = dict[str, Any]
+    RESULT = ExplanationReport
 
     captions_id: str
     source_id: str

@@ -21,6 +21,10 @@ _VERSIONS = {
 }
 
 
+def code_version(kind: str) -> int:
+    return _VERSIONS.get(kind, int(FIRST_VERSION))
+
+
 def version_of(kind: str) -> str:
     """It is part of a derived job's id, so that a result of older code is made again."""
-    return str(_VERSIONS.get(kind, FIRST_VERSION))
+    return str(code_version(kind))

@@ -20,7 +20,7 @@ class Message(msgspec.Struct, tag=True, frozen=True, kw_only=True):
 
 
 class Job(Message, Generic[R], frozen=True, kw_only=True):
-    """The first message of a job. The API keeps it until the job's folder holds a result of type `R`."""
+    """The first message of a job. The API keeps it until the store holds a result of type `R`."""
 
     RESULT: ClassVar[Any]
     # It lasts as long as a person likes, so it may outlive any number of workers.

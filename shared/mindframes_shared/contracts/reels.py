@@ -8,7 +8,7 @@ from mindframes_shared.domain.balance import Favours, WordTrack
 from mindframes_shared.domain.choice import Choice, ExportFormat, Selection
 from mindframes_shared.domain.timeline import Edits, PlaybackEvent
 
-PIECES = "pieces"  # in a video's folder: the cache of encoded pieces
+PIECES = "pieces"  # under a video's key: the cache of encoded pieces
 
 
 @dataclass(frozen=True)
@@ -75,21 +75,7 @@ class RenderPart(Part, frozen=True, kw_only=True):
     QUEUE = "cutting"
 
     source_id: str
-    pieces: tuple[int, ...]  # positions in the plan, which is in the reel's folder
-
-
-class CutAhead(Job[bool], frozen=True, kw_only=True):
-    """Fill the cache with the pieces that provisional moments need. Gives whether they need any."""
-
-    QUEUE = "cutting-ahead"
-    RESULT = bool
-
-    source_id: str
-    moments_id: str
-    suffix: str
-
-    def needs(self) -> tuple[str | None, ...]:
-        return (self.moments_id,)
+    pieces: tuple[int, ...]  # positions in the plan, which is stored with the reel
 
 
 class MakePlayable(Job[None], frozen=True, kw_only=True):

@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import av
 from av.container import InputContainer
@@ -111,17 +111,38 @@ def open_media(path: Path, name: str | None = None) -> Iterator[InputContainer]:
             f"{name} is not a video or sound file, or is cut short; "
             "give the whole media file itself, not a playlist or a link."
         ) from None
+    with _reading(container, name):
+        yield container
+
+
+@contextmanager
+def open_stream(file: IO[bytes], name: str) -> Iterator[InputContainer]:
+    """Open media that `open_media` has accepted before, from anything that can be read and sought."""
+    try:
+        container = _open(file, LOCAL_ONLY)
+    except av.FFmpegError as error:
+        raise _damaged(name) from error
+    with _reading(container, name):
+        yield container
+
+
+@contextmanager
+def _reading(container: InputContainer, name: str) -> Iterator[None]:
     with container:
         try:
-            yield container
+            yield
         except av.FFmpegError as error:
             # FFmpeg has many codes for data that makes no sense, among them a bare -1, which reads as EPERM.
             if isinstance(error, OSError) and error.errno != errno.EPERM:
                 raise
-            raise InputError(f"{name} is damaged; copy or download it again.") from error
+            raise _damaged(name) from error
 
 
-def _open(url: str, options: dict[str, str], format: str | None = None) -> InputContainer:
+def _damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged; copy or download it again.")
+
+
+def _open(url: str | IO[bytes], options: dict[str, str], format: str | None = None) -> InputContainer:
     opened: InputContainer = av.open(url, "r", format=format, container_options=options, **_LENIENT_TAGS)
     return opened
 
@@ -307,32 +328,37 @@ def _is_cut_short(container: InputContainer, end_s: float) -> bool:
 
 def thumbnails(path: Path, times_s: Iterable[float], width: int = 480) -> Iterator["Image"]:
     """The picture shown at each time, upright, in square pixels and at most `width` wide."""
+    with open_media(path) as container:
+        yield from pictures_at(container, path.name, times_s, width)
+
+
+def pictures_at(
+    container: InputContainer, name: str, times_s: Iterable[float], width: int
+) -> Iterator["Image"]:
+    """`thumbnails` for a file that is open already."""
     from PIL import ImageOps
 
-    with open_media(path) as container:
-        video = main_video(container)
-        if video is None:
-            raise InputError(f"{path.name} has sound only, so there is no picture to show.")
-        video.codec_context.thread_type = "AUTO"
-        for time_s in times_s:
-            tick = int((origin_s(container) + time_s + 1e-6) / float(video.time_base or 1))
-            frame = frame_at(container, video, tick)
-            if frame is None:
-                raise InputError(f"{path.name} has no picture that can be read; copy or download it again.")
-            shown_width = frame.width * float(video.sample_aspect_ratio or 1)
-            scale = min(1.0, width / (frame.height if frame.rotation % 180 else shown_width))
-            size = {
-                "width": max(1, round(shown_width * scale)),
-                "height": max(1, round(frame.height * scale)),
-            }
-            image = frame.to_image(**size, interpolation="AREA")  # type: ignore[no-untyped-call]
-            matrix = frame.side_data.get("DISPLAYMATRIX")
-            x_to_x, x_to_y, _, y_to_x, y_to_y = (
-                struct.unpack_from("5i", matrix) if matrix else (1, 0, 0, 0, 1)
-            )
-            if x_to_x * y_to_y < x_to_y * y_to_x:  # mirrored, which FFmpeg's angle counts as a turn
-                image = ImageOps.flip(image)
-            yield image.rotate(frame.rotation, expand=True)
+    video = main_video(container)
+    if video is None:
+        raise InputError(f"{name} has sound only, so there is no picture to show.")
+    video.codec_context.thread_type = "AUTO"
+    for time_s in times_s:
+        tick = int((origin_s(container) + time_s + 1e-6) / float(video.time_base or 1))
+        frame = frame_at(container, video, tick)
+        if frame is None:
+            raise InputError(f"{name} has no picture that can be read; copy or download it again.")
+        shown_width = frame.width * float(video.sample_aspect_ratio or 1)
+        scale = min(1.0, width / (frame.height if frame.rotation % 180 else shown_width))
+        size = {
+            "width": max(1, round(shown_width * scale)),
+            "height": max(1, round(frame.height * scale)),
+        }
+        image = frame.to_image(**size, interpolation="AREA")  # type: ignore[no-untyped-call]
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        x_to_x, x_to_y, _, y_to_x, y_to_y = struct.unpack_from("5i", matrix) if matrix else (1, 0, 0, 0, 1)
+        if x_to_x * y_to_y < x_to_y * y_to_x:  # mirrored, which FFmpeg's angle counts as a turn
+            image = ImageOps.flip(image)
+        yield image.rotate(frame.rotation, expand=True)
 
 
 def thumbnail(path: Path, time_s: float, width: int = 480) -> "Image":

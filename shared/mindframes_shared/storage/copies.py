@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mindframes_shared.storage.files import atomic_path, remove_leftovers
+from mindframes_shared.storage.files import remove_leftovers
 
 IDLE_S = 1800  # a copy that nobody has used for this long goes, even with room to spare
 TEND_S = 5  # also how soon a copy of something erased goes
@@ -33,18 +34,19 @@ class Copies:
         self,
         folder: Path,
         limit_bytes: int,
-        download: Callable[[str, int, Path], None],
+        fetch: Callable[[str, Path], None],
         is_gone: Callable[[str], bool],
     ) -> None:
         self._folder, self._limit_bytes = folder, limit_bytes
-        self._download, self._is_gone = download, is_gone
+        self._fetch, self._is_gone = fetch, is_gone
         self._copies: dict[str, _Copy] = {}
         self._lock = threading.Lock()
         self._is_tended = False
 
     @contextmanager
     def use(self, key: str, size: int) -> Iterator[Path]:
-        path = self._folder / f"{_PREFIX}{secrets.token_hex(12)}{Path(key).suffix}"
+        # In a folder of its own, which is what gets touched: readers take a new time for a new file.
+        path = self._folder / f"{_PREFIX}{secrets.token_hex(12)}" / Path(key).name
         with self._lock:
             copy = self._copies.setdefault(key, _Copy(path, size))
             copy.n_users += 1
@@ -55,9 +57,8 @@ class Copies:
         try:
             with copy.fetching:
                 if not copy.path.exists():
-                    self._folder.mkdir(parents=True, exist_ok=True)
-                    with atomic_path(copy.path) as partial:
-                        self._download(key, size, partial)
+                    copy.path.parent.mkdir(parents=True, exist_ok=True)
+                    self._fetch(key, copy.path)
             yield copy.path
         finally:
             with self._lock:
@@ -69,13 +70,16 @@ class Copies:
         with self._lock:
             for key, copy in list(self._copies.items()):
                 if key.startswith(prefix) and not copy.n_users:
-                    self._copies.pop(key).path.unlink(missing_ok=True)
+                    self._discard(key)
+
+    def _discard(self, key: str) -> None:
+        shutil.rmtree(self._copies.pop(key).path.parent, ignore_errors=True)
 
     def _make_room(self) -> None:
         excess_bytes = sum(copy.size for copy in self._copies.values()) - self._limit_bytes
         for key, copy in sorted(self._copies.items(), key=lambda item: item[1].used_s):
             if not copy.n_users and (excess_bytes > 0 or copy.used_s < time.monotonic() - IDLE_S):
-                self._copies.pop(key).path.unlink(missing_ok=True)
+                self._discard(key)
                 excess_bytes -= copy.size
 
     def _tend(self) -> None:
@@ -87,9 +91,8 @@ class Copies:
                     return
             for copy in copies.values():
                 with suppress(FileNotFoundError):
-                    os.utime(copy.path)
+                    os.utime(copy.path.parent)
             with suppress(OSError):
-                remove_orphans(self._folder)
                 for key in filter(self._is_gone, copies):
                     self.drop(key)
             time.sleep(TEND_S)

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from mindframes_shared.storage import keys
 from mindframes_shared.storage.files import (
@@ -39,15 +40,11 @@ class FolderStorage(Storage):
         except FileNotFoundError:
             return None
 
-    def sizes(self, prefix: str = "") -> dict[str, int]:
-        prefixes = [prefix] if prefix else [f"{folder}/" for folder in keys.FOLDERS]
-        return dict(sorted(found for one in prefixes for found in self._walk(one)))
-
-    def _walk(self, prefix: str) -> Iterator[tuple[str, int]]:
+    def _list(self, prefix: str) -> Iterator[tuple[str, int]]:
         for entry in self._entries(prefix):
             with suppress(FileNotFoundError):
                 if entry.is_dir():
-                    yield from self._walk(f"{prefix}{entry.name}/")
+                    yield from self._list(f"{prefix}{entry.name}/")
                 else:
                     yield prefix + entry.name, entry.stat().st_size
 
@@ -73,9 +70,18 @@ class FolderStorage(Storage):
         shutil.rmtree(folder)
 
     @contextmanager
-    def local(self, key: str) -> Iterator[Path]:
+    def local(self, key: str, *, keep: bool = False) -> Iterator[Path]:
         (self.root / key).stat()
         yield self.root / key
+
+    def open(self, key: str) -> IO[bytes]:
+        return (self.root / key).open("rb")
+
+    def fetch(self, key: str, path: Path) -> None:
+        try:
+            path.hardlink_to(self.root / key)
+        except OSError:  # not every file system has links
+            shutil.copyfile(self.root / key, path)
 
     def check(self) -> None:
         self.root.stat()
@@ -97,7 +103,13 @@ class FolderStorage(Storage):
 
     def _move_in(self, key: str, path: Path) -> None:
         sync(path)
-        sync(path.replace(self._place(key)).parent)
+        try:
+            sync(path.replace(self._place(key)).parent)
+        except FileNotFoundError:  # its folder was removed just then, as a cache's may be
+            if path.exists():
+                self._move_in(key, path)
+            elif not self.exists(key):
+                raise
 
     def _draft(self, key: str) -> Path:
         """Beside its place, so that an erasure takes it too."""

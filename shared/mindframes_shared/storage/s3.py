@@ -1,20 +1,22 @@
 """The store in a bucket of S3, or of a server that speaks like it."""
 
 import errno
+import io
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
 
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage import keys
-from mindframes_shared.storage.copies import Copies
-from mindframes_shared.storage.store import Storage, StoreError
+from mindframes_shared.storage.copies import Copies, remove_orphans
+from mindframes_shared.storage.files import atomic_path
+from mindframes_shared.storage.store import CHUNK_BYTES, Storage, StoreError
 
 # obstore allows a request 30 s, body and all, so a large object travels in parts. S3 takes 10,000 of them.
 PART_BYTES = 8 * 2**20
@@ -34,7 +36,7 @@ class S3Storage(Storage):
         except BaseError as error:
             reason = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"S3 is not set up right ({reason}); check the AWS_* variables.") from None
-        self._copies = Copies(self.incoming, cache_bytes, self._download, self._is_gone)
+        self._copies = Copies(self.incoming, cache_bytes, self.fetch, self._is_gone)
 
     def get(self, key: str) -> bytes:
         with _as_os_errors(key):
@@ -48,10 +50,6 @@ class S3Storage(Storage):
         with suppress(FileNotFoundError), _as_os_errors(key):
             return self._bucket.head(key)["size"]
         return None
-
-    def sizes(self, prefix: str = "") -> dict[str, int]:
-        with _as_os_errors():
-            return dict(sorted((one["path"], one["size"]) for one in self._bucket.list(prefix).collect()))
 
     def ids(self, folder: str) -> list[str]:
         with _as_os_errors():
@@ -67,10 +65,23 @@ class S3Storage(Storage):
         self.delete(*self.sizes(prefix))
         self._copies.drop(prefix)
 
-    def local(self, key: str) -> AbstractContextManager[Path]:
-        if (size := self.size(key)) is None:  # even if there is a copy
-            raise _absent(key)
-        return self._copies.use(key, size)
+    @contextmanager
+    def local(self, key: str, *, keep: bool = False) -> Iterator[Path]:
+        try:
+            with self._copies.use(key, self._size_of(key)) as path:  # an old copy never hides a deletion
+                yield path
+        finally:
+            if not keep:
+                self._copies.drop(key)
+
+    def open(self, key: str) -> IO[bytes]:
+        return io.BufferedReader(_Ranges(self, key, self._size_of(key)), CHUNK_BYTES)
+
+    def fetch(self, key: str, path: Path) -> None:
+        size = self._size_of(key)
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            for at in range(0, size, PART_BYTES):
+                file.write(self.get_range(key, at, min(at + PART_BYTES, size)))
 
     def check(self) -> None:
         self.sizes("ready/")  # nothing is there, but unlike asking for a key this fails without the bucket
@@ -81,6 +92,19 @@ class S3Storage(Storage):
     def close(self) -> None:
         self._copies.drop("")
 
+    def clear_scratch(self) -> None:
+        super().clear_scratch()
+        remove_orphans(self.incoming)
+
+    def _size_of(self, key: str) -> int:
+        if (size := self.size(key)) is None:
+            raise _absent(key)
+        return size
+
+    def _list(self, prefix: str) -> list[tuple[str, int]]:
+        with _as_os_errors():
+            return [(one["path"], one["size"]) for one in self._bucket.list(prefix).collect()]
+
     def _put(self, key: str, data: bytes | Path) -> None:
         with _as_os_errors():
             self._bucket.put(key, data, chunk_size=PART_BYTES, max_concurrency=PARTS_AT_ONCE)
@@ -90,13 +114,36 @@ class S3Storage(Storage):
         self._put(key, path)
         path.unlink()
 
-    def _download(self, key: str, size: int, path: Path) -> None:
-        with path.open("wb") as file:
-            for at in range(0, size, PART_BYTES):
-                file.write(self.get_range(key, at, min(at + PART_BYTES, size)))
-
     def _is_gone(self, key: str) -> bool:
         return bool((owner_id := keys.owner_of(key)) and self.is_erased(owner_id))
+
+
+class _Ranges(io.RawIOBase):
+    """An object as a file. obstore's own reader raises errors that do not tell an outage from the rest."""
+
+    def __init__(self, storage: Storage, key: str, size: int) -> None:
+        self._storage, self._key, self._size, self._at = storage, key, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max(0, offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._size}[whence])
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        stop = min(self._at + len(buffer), self._size)
+        data = self._storage.get_range(self._key, self._at, stop) if self._at < stop else b""
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+    def readall(self) -> bytes:
+        start, self._at = self._at, max(self._at, self._size)
+        return b"".join(self._storage.stream(self._key, start, self._size))
 
 
 def _absent(key: str) -> FileNotFoundError:

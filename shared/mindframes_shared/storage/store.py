@@ -5,11 +5,12 @@ that cannot be reached is a StoreError; both are kinds of OSError.
 """
 
 import secrets
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from mindframes_shared.contracts import codec
 from mindframes_shared.domain.errors import is_disk_full
@@ -68,10 +69,6 @@ class Storage(ABC):
         """In bytes, or None if there is no such object."""
 
     @abstractmethod
-    def sizes(self, prefix: str = "") -> dict[str, int]:
-        """The size of every object under a prefix, in the order of their keys."""
-
-    @abstractmethod
     def ids(self, folder: str) -> list[str]:
         """Of the videos, or the jobs, that have something stored."""
 
@@ -84,8 +81,19 @@ class Storage(ABC):
         """Delete all under a prefix. If a worker may still be writing there, use `erase`."""
 
     @abstractmethod
-    def local(self, key: str) -> AbstractContextManager[Path]:
-        """The object as a file on this machine, to be read until the context ends."""
+    def local(self, key: str, *, keep: bool = False) -> AbstractContextManager[Path]:
+        """The object as a file on this machine, to be read until the context ends.
+
+        If that takes a copy, `keep` holds on to it for the next use, as far as there is room.
+        """
+
+    @abstractmethod
+    def open(self, key: str) -> IO[bytes]:
+        """For reading and seeking. Only what is read is fetched."""
+
+    @abstractmethod
+    def fetch(self, key: str, path: Path) -> None:
+        """Make the object a file in a `workspace`, where it stays even if the object is deleted."""
 
     @abstractmethod
     def check(self) -> None:
@@ -100,6 +108,9 @@ class Storage(ABC):
         """Let go of what this process keeps on its own disk."""
 
     @abstractmethod
+    def _list(self, prefix: str) -> Iterable[tuple[str, int]]: ...
+
+    @abstractmethod
     def _put(self, key: str, data: bytes) -> None: ...
 
     @abstractmethod
@@ -109,6 +120,11 @@ class Storage(ABC):
 
     def exists(self, key: str) -> bool:
         return self.size(key) is not None
+
+    def sizes(self, prefix: str = "") -> dict[str, int]:
+        """The size of every object under a prefix, in the order of their keys."""
+        prefixes = [prefix] if prefix else [f"{folder}/" for folder in keys.FOLDERS]
+        return dict(sorted(found for one in prefixes for found in self._list(one)))
 
     def stream(self, key: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         """A request for each chunk, so that a reader may take as long as it likes."""
@@ -123,7 +139,7 @@ class Storage(ABC):
             self._put(key, data)
 
     def put_file(self, key: str, path: Path) -> None:
-        """As `put`, for a file from `scratch`, which is moved rather than copied where that can be."""
+        """As `put`, for a file in `scratch` or a `workspace`, which is moved if it can be."""
         with self._unless_erased(key):
             self._move_in(key, path)
 
@@ -138,6 +154,28 @@ class Storage(ABC):
             finally:
                 path.unlink(missing_ok=True)
 
+    @contextmanager
+    def workspace(self, job_id: str) -> Iterator[Path]:
+        """A folder on this machine for a job's files in the making."""
+        key = keys.job_key(job_id, "workspace")
+        with self._unless_erased(key):
+            (folder := self._draft(key)).mkdir()
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def is_working(self) -> bool:
+        """Whether it takes an object and gives it back, which a server that is starting does not yet."""
+        key = f"{keys.ERASED}/{secrets.token_hex(8)}"  # as a tombstone for nothing, `sweep` would remove it
+        try:
+            self._put(key, codec.encode(0.0))
+            self.get(key)
+            self.delete(key)
+        except OSError:
+            return False
+        return True
+
     def _draft(self, key: str) -> Path:
         return self.scratch().with_suffix(Path(key).suffix)
 
@@ -151,7 +189,7 @@ class Storage(ABC):
 
     def source(self, video_id: str | None) -> AbstractContextManager[Any]:
         """A video as a file on this machine; None for a linked one, which has no id here."""
-        return self.local(keys.source_key(video_id)) if video_id else nullcontext()
+        return self.local(keys.source_key(video_id), keep=True) if video_id else nullcontext()
 
     # A job's typed values
 
@@ -214,7 +252,7 @@ class Storage(ABC):
     def _unless_erased(self, key: str) -> Iterator[None]:
         try:
             yield
-        except StoreError:
+        except (StoreError, ErasedError):
             raise
         except Exception:  # as when its folder was removed under it
             self._undo_if_erased(key)

@@ -9,12 +9,13 @@ from mindframes_classifier.audience.compare import Member, compare_audience
 from mindframes_classifier.events.epochs import Epochs, Event, cut_epochs, label_markers
 from mindframes_classifier.events.evaluation import evaluate_events
 from mindframes_classifier.events.models import apply_events, train_events
+from mindframes_classifier.handlers.scoring import stored_model
 from mindframes_classifier.learning.counting import real_or_all
 from mindframes_classifier.learning.evaluation import evaluate
 from mindframes_classifier.learning.headband import compare_with_words
 from mindframes_classifier.learning.labels import Feedback, Labelled, Rating, label_viewings
 from mindframes_classifier.learning.personal import labels_needed, model_in_use, train_personal
-from mindframes_classifier.models.files import load_model, save_model
+from mindframes_classifier.models.files import save_model
 from mindframes_classifier.models.model import Model
 from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.learning import (
@@ -36,8 +37,8 @@ from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import Playback
 from mindframes_shared.domain.screen_time import first_shown_s
-from mindframes_shared.storage.files import sync
 from mindframes_shared.storage.inputs import in_recording_time, load_content, load_recording
+from mindframes_shared.storage.keys import job_key
 from mindframes_shared.storage.store import Storage
 
 
@@ -45,8 +46,8 @@ def train(job: TrainModel, context: Context) -> None:
     storage = context.storage
     own, borrowed, current = _lessons(job, storage)
     training = train_personal(own, current, borrowed)
-    save_model(training.model, path := storage.job(job.job_id) / MODEL)
-    sync(path)
+    with storage.creating(job_key(job.job_id, MODEL)) as path:
+        save_model(training.model, path)
     storage.finish(job.job_id, training.report())
 
 
@@ -113,7 +114,7 @@ def _lessons(job: LearningJob[R], storage: Storage) -> tuple[list[Labelled], lis
     no_eeg = np.empty(0, FEATURES_DTYPE)
     unrecorded = [Feedback(id_, "", no_eeg, (), None, name=name) for id_, name in job.unrecorded]
     own = label_viewings([*_feedback(job.viewings, storage), *unrecorded])
-    current = load_model(storage.job(job.model_id) / MODEL) if job.model_id else None
+    current = stored_model(storage, job.model_id)
     return own, label_viewings(_feedback(job.borrowed, storage)), model_in_use(current, own)
 
 

@@ -1,56 +1,101 @@
-"""Encoded pieces, kept by source and range so that changing one moment redoes only that one."""
+"""Encoded pieces, kept in the store by source and range, so that changing one moment redoes only that one.
 
-import os
-import time
+Any of them may go at any time. Redis knows when each was last used; if it forgets, they go in any order.
+"""
+
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+from redis.exceptions import RedisError
 
 from mindframes_editor.cutting.pieces import piece_path, render_pieces
 from mindframes_editor.cutting.video.stretches import Piece
+from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.reels import PIECES
-from mindframes_shared.runtime.progress import Progress, part
-from mindframes_shared.storage.files import sync
-from mindframes_shared.storage.store import Storage
+from mindframes_shared.runtime.clock import now_s
+from mindframes_shared.runtime.progress import Progress, share_of
+from mindframes_shared.storage.keys import VIDEOS, video_key
+from mindframes_shared.storage.store import ErasedError
 
 # A piece used this lately may be about to be joined. Evicting it would only have it encoded again.
 IN_USE_S = 600
 
 
-def cache_folder(storage: Storage, source_id: str) -> Path:
-    return storage.video(source_id) / PIECES
+@dataclass(frozen=True)
+class PieceCache:
+    """One video's pieces, as one job uses them."""
 
+    context: Context
+    job_id: str
+    source_id: str
 
-def uncached(storage: Storage, source_id: str, pieces: Sequence[Piece]) -> list[Piece]:
-    """The others are marked as used just now."""
-    missing = []
-    for piece in pieces:
+    def uncached(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """All of them are marked as used just now."""
+        keys = [self._key(piece) for piece in pieces]
+        with suppress(RedisError):
+            self.context.wait_for(self.context.bus.note_use(PIECES, map(_digest, keys)))
+        cached = self.context.storage.sizes(video_key(self.source_id, f"{PIECES}/")) if pieces else {}
+        return [piece for piece, key in zip(pieces, keys, strict=True) if key not in cached]
+
+    def fill(self, source: Path, pieces: Sequence[Piece], progress: Progress) -> None:
+        """Encode and store those that are missing."""
+        if not (missing := list(dict.fromkeys(self.uncached(pieces)))):
+            return
+        storage = self.context.storage
         try:
-            os.utime(piece_path(cache_folder(storage, source_id), piece))
-        except FileNotFoundError:
-            missing.append(piece)
-    return missing
+            with storage.workspace(self.job_id) as folder:
+                _render(source, missing, folder, progress)
+                for piece in missing:
+                    storage.put_file(self._key(piece), piece_path(folder, piece))
+        except ErasedError:  # which pieces were cut tells what held the viewer
+            storage.delete(*map(self._key, missing))
+            raise
+
+    def collect(self, source: Path, pieces: Sequence[Piece], folder: Path, progress: Progress) -> None:
+        """Put the pieces in a workspace, where eviction and others' erasure cannot reach them."""
+        missing = []
+        for piece in dict.fromkeys(pieces):
+            progress(0.0)
+            try:
+                self.context.storage.fetch(self._key(piece), piece_path(folder, piece))
+            except FileNotFoundError:
+                missing.append(piece)
+        if missing:
+            _render(source, missing, folder, progress)
+
+    def evict(self, spent: Sequence[Piece] = ()) -> None:
+        """Bring the pieces of all videos within the limit. `spent` ones are no longer in use."""
+        storage, bus = self.context.storage, self.context.bus
+        sizes = {key: size for key, size in storage.sizes(f"{VIDEOS}/").items() if f"/{PIECES}/" in key}
+        if (excess_bytes := sum(sizes.values()) - self.context.settings.piece_cache_mb * 10**6) <= 0:
+            return
+        with suppress(RedisError):  # the next reel will see to it
+            used_s = self.context.wait_for(bus.last_used_s(PIECES, [_digest(key) for key in sizes]))
+            spent_keys = set(map(self._key, spent))
+            storage.delete(*to_evict(sizes, used_s, excess_bytes, spent_keys))
+
+    def _key(self, piece: Piece) -> str:
+        return video_key(self.source_id, piece_path(Path(PIECES), piece).as_posix())
 
 
-def fill(storage: Storage, source_id: str, pieces: Sequence[Piece], progress: Progress) -> None:
-    if missing := uncached(storage, source_id, pieces):
-        folder, step = cache_folder(storage, source_id), 1 / len(missing)
-        folder.mkdir(exist_ok=True)
-        jobs = [(piece, part(progress, at * step, (at + 1) * step)) for at, piece in enumerate(missing)]
-        render_pieces(storage.source(source_id), jobs, folder, threads=1)
-        for piece in missing:
-            sync(piece_path(folder, piece))
+def to_evict(sizes: dict[str, int], used_s: Sequence[float], excess_bytes: int, spent: set[str]) -> list[str]:
+    """The least recently used, except those in use."""
+    doomed = []
+    for time_s, key in sorted(zip(used_s, sizes, strict=True)):
+        if excess_bytes > 0 and (key in spent or time_s < now_s() - IN_USE_S):
+            doomed.append(key)
+            excess_bytes -= sizes[key]
+    return doomed
 
 
-def evict(storage: Storage, limit_bytes: int, spent: Sequence[Path] = ()) -> None:
-    """Remove the least recently used pieces until the rest fit. `spent` ones are no longer in use."""
-    found = []
-    for path in storage.root.glob(f"videos/*/{PIECES}/[!.]*"):
-        with suppress(FileNotFoundError):
-            stat = path.stat()
-            found.append((stat.st_mtime, stat.st_size, path))
-    excess_bytes, free_to_go = sum(size for _, size, _ in found) - limit_bytes, set(spent)
-    for used_s, size, path in sorted(found):
-        if excess_bytes > 0 and (path in free_to_go or used_s < time.time() - IN_USE_S):
-            path.unlink(missing_ok=True)
-            excess_bytes -= size
+def _render(source: Path, pieces: Sequence[Piece], folder: Path, progress: Progress) -> None:
+    jobs = [(piece, share_of(progress, at, len(pieces))) for at, piece in enumerate(pieces)]
+    render_pieces(source, jobs, folder, threads=1)
+
+
+def _digest(key: str) -> str:
+    """So that Redis keeps no id of an erased video."""
+    return hashlib.sha256(key.encode()).hexdigest()[:24]

@@ -13,10 +13,12 @@ from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.content import Captions
 from mindframes_shared.contracts.exports import OUTPUT, Exported
 from mindframes_shared.contracts.reels import ChooseMoments, Described, ExportReel, RankWords
+from mindframes_shared.domain.choice import Selection
 from mindframes_shared.domain.timeline import Scores
 from mindframes_shared.media.probe import probe
-from mindframes_shared.storage.files import atomic_path
 from mindframes_shared.storage.inputs import load_content
+from mindframes_shared.storage.keys import job_key
+from mindframes_shared.storage.store import Storage
 
 MAX_STEM_CHARACTERS = 60
 _NO_WORDS = "There are no words to go by; add subtitles to the video, or have it transcribed."
@@ -24,24 +26,31 @@ _NO_WORDS = "There are no words to go by; add subtitles to the video, or have it
 
 def choose_moments(job: ChooseMoments, context: Context) -> None:
     storage = context.storage
-    selection = select_moments(
-        job.choice,
-        job.duration_s,
-        storage.result(job.scores_id, Scores) if job.scores_id else None,
-        source=storage.source(job.source_id) if job.source_id else None,
-        suffix=job.suffix,
-        edits=job.edits,
-        content=load_content(storage, job.tracks_id, job.transcript_id),
-        interval_s=job.interval_s,
-        events=job.events,
-        favours=job.favours,
-    )
+    scores = storage.result(job.scores_id, Scores) if job.scores_id else None
+    selection = selection_for(job, scores, storage)
     if job.choice.reads_words and not selection.transcript:
         selection = selection.with_caveats(_NO_WORDS)
     words = words_of(selection.moments, selection.transcript)
     storage.finish(
         job.job_id, Described(selection, tuple(words), tuple(caveats(selection.scores, job.duration_s)))
     )
+
+
+def selection_for(job: ChooseMoments, scores: Scores | None, storage: Storage) -> Selection:
+    """From a viewing's scores, or from those of a live one so far."""
+    with storage.source(job.source_id) as source:
+        return select_moments(
+            job.choice,
+            job.duration_s,
+            scores,
+            source=source,
+            suffix=job.suffix,
+            edits=job.edits,
+            content=load_content(storage, job.tracks_id, job.transcript_id),
+            interval_s=job.interval_s,
+            events=job.events,
+            favours=job.favours,
+        )
 
 
 def rank_words(job: RankWords, context: Context) -> None:
@@ -61,24 +70,23 @@ def export_reel(job: ExportReel, context: Context) -> None:
             replace(m, caption=one["caption"]) for m, one in zip(moments, captions.moments, strict=True)
         )
         transcript = transcript or captions.heard
-    source = storage.source(job.source_id) if job.source_id else None
-    media = probe(source) if source else None
-    highlights = Highlights(
-        job.title,
-        job.duration_s,
-        moments,
-        selection.scores,
-        transcript,
-        source,
-        media.fps if media else None,
-        media.has_audio if media else True,
-        link=job.link,
-        media_url=quote(job.filename) or job.link,
-        missed=job.missed,
-        date=job.date,
-    )
     stem = re.sub(r"\W+", "-", job.title)[:MAX_STEM_CHARACTERS].strip("-") or "reel"
-    made = download(job.format, highlights, stem)
-    with atomic_path(storage.job(job.job_id) / OUTPUT, durable=True) as path:
-        path.write_bytes(made.content)
+    with storage.source(job.source_id) as source:
+        media = probe(source) if source else None
+        highlights = Highlights(
+            job.title,
+            job.duration_s,
+            moments,
+            selection.scores,
+            transcript,
+            source,
+            media.fps if media else None,
+            media.has_audio if media else True,
+            link=job.link,
+            media_url=quote(job.filename) or job.link,
+            missed=job.missed,
+            date=job.date,
+        )
+        made = download(job.format, highlights, stem)
+    storage.put(job_key(job.job_id, OUTPUT), made.content)
     storage.finish(job.job_id, Exported(made.name, made.media_type))

@@ -4,7 +4,6 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from mindframes_ingest.formats.writers.bids import Entities, bids_files
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
@@ -12,8 +11,8 @@ from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.exports import OUTPUT, Exported, ExportRecording, ExportViewer
 from mindframes_shared.contracts.recordings import RecordingSummary
 from mindframes_shared.contracts.reels import Described
-from mindframes_shared.storage.files import PARTIAL_PREFIX, atomic_path
 from mindframes_shared.storage.inputs import in_recording_time, load_recording
+from mindframes_shared.storage.keys import job_key
 from mindframes_shared.storage.store import Storage
 
 ZIP = "application/zip"
@@ -22,12 +21,13 @@ ZIP = "application/zip"
 def export_recording(job: ExportRecording, context: Context) -> None:
     storage = context.storage
     if job.format == "muselsl":
-        _write_csv(storage, job.recording_id, storage.job(job.job_id) / OUTPUT)
+        with storage.creating(job_key(job.job_id, OUTPUT)) as path:
+            _write_csv(storage, job.recording_id, path)
         return storage.finish(job.job_id, Exported("recording.csv", "text/csv; charset=utf-8"))
 
     events = in_recording_time(job.events, storage.result(job.recording_id, RecordingSummary).origin_unix_s)
     moments = storage.result(job.reel_id, Described).selection.moments if job.reel_id else ()
-    with _archive(storage.job(job.job_id)) as (archive, _):
+    with _archive(storage, job.job_id) as (archive, _):
         for name, content in bids_files(
             load_recording(storage, job.recording_id), Entities(), events, moments
         ).items():
@@ -37,12 +37,13 @@ def export_recording(job: ExportRecording, context: Context) -> None:
 
 def export_viewer(job: ExportViewer, context: Context) -> None:
     storage, n_steps = context.storage, len(job.files) + len(job.recordings)
-    with _archive(storage.job(job.job_id)) as (archive, scratch):
+    with _archive(storage, job.job_id) as (archive, scratch):
         for name, content in job.documents.items():
             archive.writestr(name, content)
         for done, (name, (job_id, file)) in enumerate(job.files.items()):
             context.progress(done / n_steps)
-            archive.write(storage.job(job_id) / file, name, zipfile.ZIP_STORED)
+            with storage.local(job_key(job_id, file)) as path:
+                archive.write(path, name, zipfile.ZIP_STORED)
         for done, (name, recording_id) in enumerate(job.recordings.items(), len(job.files)):
             context.progress(done / n_steps)
             _write_csv(storage, recording_id, scratch / "recording.csv")
@@ -57,10 +58,10 @@ def _write_csv(storage: Storage, recording_id: str, path: Path) -> None:
 
 
 @contextmanager
-def _archive(folder: Path) -> Iterator[tuple[zipfile.ZipFile, Path]]:
+def _archive(storage: Storage, job_id: str) -> Iterator[tuple[zipfile.ZipFile, Path]]:
     with (
-        atomic_path(folder / OUTPUT, durable=True) as path,
+        storage.workspace(job_id) as scratch,
+        storage.creating(job_key(job_id, OUTPUT)) as path,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder) as scratch,
     ):
-        yield archive, Path(scratch)
+        yield archive, scratch
