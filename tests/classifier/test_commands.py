@@ -136,12 +136,10 @@ def test_a_refusal_is_one_sentence(tmp_path):
     assert "No such file" in refusal("score", tmp_path / "none.csv")
 
 
-def test_scoring_imports_neither_scipy_nor_scikit_learn(run, folder):
-    run("train labels.csv -o light.model")
-    for options in ([], ["--model", "light.model"]):
-        command = [sys.executable, "-X", "importtime", "-m", "mindframes", "score", "d.csv", *options]
-        imports = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
-        assert [name for name in ("numpy", "scipy", "sklearn") if name in imports] == ["numpy"]
+def test_the_untrained_score_imports_neither_scikit_learn_nor_pyriemann(folder):
+    command = [sys.executable, "-X", "importtime", "-m", "mindframes", "score", "d.csv"]
+    imports = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
+    assert [name for name in ("scipy", "sklearn", "pyriemann") if name in imports] == ["scipy"]
 
 
 @pytest.mark.parametrize("options", ["", "--model classic --augment"])

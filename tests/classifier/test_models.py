@@ -52,11 +52,11 @@ def test_augmentation_sees_only_the_training_fold():
     assert model != Dataset.of(RECIPES["classic"], labelled([0, 1, 2])).fit([0, 1])
 
 
-def test_the_tangent_space_is_pyriemanns():
-    covariances = feedback(0).features["covariances_uv2"][:, 1].astype(float) + np.eye(4)
-    expected = TangentSpace({"mean": "logeuclid", "map": "riemann"}).fit_transform(covariances)
+def test_each_band_has_a_tangent_space_of_its_own():
+    covariances = feedback(0).features["covariances_uv2"].astype(float) + np.eye(4)
+    expected = TangentSpace({"mean": "logeuclid", "map": "riemann"}).fit_transform(covariances[:, 1])
     rows, columns = np.triu_indices(4)
-    found = to_tangent_space(covariances)[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
+    found = to_tangent_space(covariances)[:, 1, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
     np.testing.assert_allclose(found, expected, atol=1e-8)
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from mindframes_dsp.extract import extract_features
-from mindframes_dsp.filters import frequency_response
 from mindframes_dsp.quality import contact
 from mindframes_ingest.blocks import cut_block, cut_blocks
 from mindframes_ingest.simulator import simulate_recording
@@ -37,13 +36,6 @@ def features_of(samples_uv, rate=256, block_s=120):
 def scipy_filter(rate):
     notches = [signal.tf2sos(*signal.iirnotch(mains_hz, 10, rate)) for mains_hz in (50, 60)]
     return np.concatenate([signal.butter(4, [4, 40], "bandpass", fs=rate, output="sos"), *notches])
-
-
-@pytest.mark.parametrize("rate", RATES)
-def test_the_filters_are_scipys(rate):
-    frequencies_hz = np.linspace(0, rate / 2, 300)
-    _, expected = signal.freqz_sos(scipy_filter(rate), frequencies_hz, fs=rate)
-    np.testing.assert_allclose(frequency_response(frequencies_hz, rate), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("rate", RATES)

@@ -5,12 +5,11 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from scipy import signal
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from mindframes_classifier.events import evoked, published
+from mindframes_classifier.events import published
 from mindframes_classifier.events.epochs import EPOCH_TIMES_S, Event, cut_epochs, label_markers
 from mindframes_classifier.events.evaluation import evaluate_events
 from mindframes_classifier.events.models import (
@@ -22,9 +21,9 @@ from mindframes_classifier.events.models import (
 )
 from mindframes_classifier.learning.metrics import auc
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
-from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.eeg.recording import Marker, Segment
 from mindframes_shared.domain.errors import InputError
+from tests.events.planting import epochs_of, planted
 from tests.support import DATA, mindframes_json, needs_data, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -35,24 +34,6 @@ def one_thread():
     """As in the command. On a busy machine, threads make these small fits many times slower."""
     with threadpool_limits(1):
         yield
-
-
-def planted(seed, height_uv=14, seconds=150):
-    """A recording in which events marked 2 are followed by a wave at 0.3 s, and those marked 1 by nothing."""
-    recording = simulate_recording([1.0] * seconds, seed=seed)
-    samples_uv = recording.segments[0].samples_uv
-    wave_uv = height_uv * np.exp(-0.5 * ((np.arange(256) / 256 - 0.3) / 0.04) ** 2)
-    labels = np.random.default_rng(seed).random(seconds - 2) < 0.4
-    for second in np.flatnonzero(labels) + 1:
-        samples_uv[[0, 3], second * 256 : second * 256 + 256] += wave_uv
-    return replace(
-        recording,
-        markers=tuple(Marker(second, str(1 + label)) for second, label in enumerate(labels.tolist(), 1)),
-    )
-
-
-def epochs_of(recording, **names):
-    return cut_epochs(recording, label_markers(recording.markers), **names)
 
 
 def auc_of(responses):
@@ -109,29 +90,12 @@ def test_the_stored_forest_and_network_answer_as_scikit_learn_does():
     np.testing.assert_allclose(ours["coherence-alpha"], expected, atol=1e-5)
 
 
-def test_xdawn_and_the_tangent_space_agree_with_pyriemann():
-    from pyriemann.geometry.tangentspace import tangent_space
-    from pyriemann.spatialfilters import Xdawn
-
-    examples = Examples.of([epochs_of(planted(1))])
-    covariances = np.array([np.cov(one) for one in examples.epochs_uv])
-    mean = covariances.mean(axis=0)
-    np.testing.assert_allclose(
-        evoked.tangent_space(covariances, mean), tangent_space(covariances, mean), atol=1e-9
-    )
-    averages = np.array([examples.epochs_uv[examples.labels == kind].mean(axis=0) for kind in (False, True)])
-    theirs = Xdawn(2, baseline_cov=mean).fit(examples.epochs_uv, examples.labels).filters_
-    np.testing.assert_allclose(
-        np.abs(np.vstack(evoked.xdawn_filters(averages, mean))), np.abs(theirs), atol=1e-6
-    )
-
-
-def test_coherence_agrees_with_scipy():
+def test_coherence_is_full_between_copies_and_none_with_an_electrode_that_is_left_out():
     epochs_uv = Examples.of([epochs_of(planted(1, seconds=9))]).epochs_uv
-    _, by_frequency = signal.coherence(epochs_uv[:, 0], epochs_uv[:, 3], 128, nperseg=64, noverlap=48)
-    np.testing.assert_allclose(
-        published.coherences(epochs_uv)["alpha"][:, 2], by_frequency[:, 4:7].mean(axis=1)
-    )
+    epochs_uv[:, 1], epochs_uv[:, 2] = -2 * epochs_uv[:, 0], 0
+    with_first = published.coherences(epochs_uv)["alpha"][:, :3]
+    np.testing.assert_allclose(with_first[:, :2], [[1, 0]] * len(epochs_uv))
+    assert ((with_first[:, 2] > 0) & (with_first[:, 2] < 1)).all()
 
 
 @pytest.mark.parametrize(

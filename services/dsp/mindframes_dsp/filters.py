@@ -1,7 +1,7 @@
 """Everything linear that is done to a second of EEG and its lead-in, as one matrix.
 
 A window times the matrix gives the spectrum of the filtered second, the hum and the blink trace. That is
-quicker than filtering and transforming in turn, the same at any sample rate, and needs no import of SciPy.
+quicker than filtering and transforming in turn, and the same at any sample rate.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import signal
 
 from mindframes_shared.domain.eeg.recording import LEAD_IN_S
 
@@ -43,17 +44,11 @@ def measure(windows_uv: NDArray[np.float32], per_second: int) -> Measures:
     return Measures(spectrum.view(np.complex64), np.sqrt(np.square(hum).sum(axis=-1) * _LINE_WIDTH), trace)
 
 
-def frequency_response(frequencies_hz: NDArray[np.float64], rate_hz: float) -> NDArray[np.complex128]:
-    """Of the digital Butterworth band-pass and the notches in series, by the bilinear transform."""
-    s = 1j * np.tan(np.pi * frequencies_hz / rate_hz)
-    low, high = np.tan(np.pi * np.array(PASS_BAND_HZ) / rate_hz)
-    response = np.ones_like(s)
-    for pole in 1j * np.exp(1j * np.pi * (np.arange(BUTTERWORTH_ORDER) + 0.5) / BUTTERWORTH_ORDER):
-        response *= (high - low) * s / (s**2 - pole * (high - low) * s + low * high)
-    for mains_hz in mains_below_nyquist(rate_hz):
-        centre, width = np.tan(np.pi * mains_hz / rate_hz * np.array([1, 1 / NOTCH_QUALITY]))
-        response *= (s**2 + centre**2) / (s**2 + width * (1 + centre**2) * s + centre**2)
-    return response.astype(np.complex128)
+def _design_filters(rate_hz: int) -> NDArray[np.float64]:
+    """The band-pass and the notches in series, as second-order sections."""
+    band_pass = signal.butter(BUTTERWORTH_ORDER, PASS_BAND_HZ, "bandpass", fs=rate_hz, output="sos")
+    notches = (signal.iirnotch(hz, NOTCH_QUALITY, fs=rate_hz) for hz in mains_below_nyquist(rate_hz))
+    return np.concatenate([band_pass, *(signal.tf2sos(*notch) for notch in notches)])
 
 
 def mains_below_nyquist(rate_hz: float) -> list[int]:
@@ -75,9 +70,10 @@ def _matrix(per_second: int) -> NDArray[np.float32]:
 
 def _tapered_waves(times_s: NDArray[np.float64], frequencies_hz: NDArray[np.int_]) -> NDArray[np.float64]:
     """A cosine and a sine for each frequency, over the second alone, scaled to give one-sided power."""
-    ramp = np.clip(np.minimum(times_s, 1 - times_s) / (TAPERED_SHARE / 2), 0, 1)
-    taper = np.sin(np.pi / 2 * ramp) ** 2
-    taper *= np.sqrt(2 / (np.square(taper).sum() * np.count_nonzero(times_s >= 0)))
+    in_second = times_s >= 0
+    taper = np.zeros(len(times_s))
+    taper[in_second] = signal.get_window(("tukey", TAPERED_SHARE), in_second.sum())
+    taper *= np.sqrt(2 / (np.square(taper).sum() * in_second.sum()))
     phases = 2 * np.pi * np.outer(frequencies_hz, times_s)
     waves: NDArray[np.float64] = np.stack([np.cos(phases), -np.sin(phases)], axis=1) * taper
     return waves.reshape(-1, len(times_s))
@@ -85,10 +81,8 @@ def _tapered_waves(times_s: NDArray[np.float64], frequencies_hz: NDArray[np.int_
 
 def _through_filters(waves: NDArray[np.float64], rate_hz: int) -> NDArray[np.float64]:
     """To filter a window and project it on a wave is to project it on that wave filtered backwards."""
-    n_samples = waves.shape[1]
-    n_padded = 2 ** (2 * n_samples).bit_length()
-    response = frequency_response(np.arange(n_padded // 2 + 1) * (rate_hz / n_padded), rate_hz)
-    return np.fft.irfft(np.fft.rfft(waves, n_padded) * response.conj())[:, :n_samples]
+    backwards: NDArray[np.float64] = signal.sosfilt(_design_filters(rate_hz), waves[:, ::-1])
+    return backwards[:, ::-1]
 
 
 def _blink_wavelets(times_s: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
+from scipy.stats import false_discovery_control, rankdata
 
-from mindframes_classifier.scoring.screening import Mask
 from mindframes_classifier.scoring.viewing import Floats
 from mindframes_shared.contracts.reports.audience import AudiencePoint
 from mindframes_shared.domain.timeline import Span
@@ -16,7 +16,7 @@ PRIOR_VIEWERS = 2  # indifferent ones, added so that one viewer alone cannot mak
 
 def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[AudiencePoint, ...]:
     """`scores` is `(n_viewers, n_spans)`, NaN where a viewer has none. Only each viewer's order counts."""
-    ranks = np.array([_ranks(row) for row in scores]).reshape(scores.shape)
+    ranks = _ranks(scores)
     counts = np.count_nonzero(~np.isnan(ranks), axis=0)
     above = np.nansum(ranks - 0.5, axis=0)
     means = 0.5 + above / np.maximum(counts, 1)
@@ -24,8 +24,8 @@ def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[AudiencePoint, 
     errors = np.sqrt(np.nansum(np.square(ranks - means), axis=0) / freedom / np.maximum(counts, 1))
     margins = stdtrit(freedom, 0.975) * errors
     # A rank drawn at random has a variance of 1/12 at most.
-    stands_out = _discoveries(ndtr(-above * np.sqrt(12 / np.maximum(counts, 1)))[counts > 0])
-    found = iter(stands_out.tolist())
+    p_values = ndtr(-above * np.sqrt(12 / np.maximum(counts, 1)))[counts > 0]
+    found = iter((false_discovery_control(p_values) <= FALSE_DISCOVERY_RATE).tolist())
     return tuple(
         AudiencePoint(
             span.start_s,
@@ -44,14 +44,7 @@ def merge_scores(spans: Sequence[Span], scores: Floats) -> tuple[AudiencePoint, 
 
 
 def _ranks(scores: Floats) -> Floats:
-    """The share of a viewer's scores below each, with ties as a half."""
-    ordered = np.sort(scores[~np.isnan(scores)])
-    places = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
-    return np.where(np.isnan(scores), np.nan, places / (2 * max(len(ordered), 1)))
-
-
-def _discoveries(p_values: Floats) -> Mask:
-    """Benjamini and Hochberg's procedure. SciPy's costs half a second to import."""
-    ordered = np.sort(p_values)
-    passing = ordered[ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
-    return p_values <= float(passing.max(initial=-1))
+    """The share of each viewer's scores below each of them, with ties as a half."""
+    n_scored = np.count_nonzero(~np.isnan(scores), axis=1, keepdims=True)
+    ranks: Floats = (rankdata(scores, axis=1, nan_policy="omit") - 0.5) / np.maximum(n_scored, 1)
+    return ranks

@@ -1,7 +1,6 @@
 """The two classifiers of Kleinlein et al. (MediaEval 2022), each as plain arrays that NumPy can apply."""
 
 import warnings
-from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,13 +65,12 @@ def predict_forest(arrays: Arrays, epochs_uv: Floats) -> dict[str, Floats]:
 def coherences(epochs_uv: Floats) -> dict[str, Floats]:
     """For each band, `(n_epochs, n_pairs)`: Welch's estimate from half-second windows within the epoch."""
     length = EPOCH_RATE_HZ // 2
-    windows = np.lib.stride_tricks.sliding_window_view(epochs_uv, length, axis=2)[:, :, :: length // 4]
-    spectra = np.fft.rfft((windows - windows.mean(axis=3, keepdims=True)) * signal.get_window("hann", length))
-    power = np.square(np.abs(spectra)).mean(axis=2)
-    left, right = np.array(list(combinations(range(epochs_uv.shape[1]), 2))).T
-    shared = np.square(np.abs((spectra[:, left] * spectra[:, right].conj()).mean(axis=2)))
-    coherence = shared / np.maximum(power[:, left] * power[:, right], 1e-20)
-    frequencies_hz = np.fft.rfftfreq(length, 1 / EPOCH_RATE_HZ)
+    left, right = np.triu_indices(epochs_uv.shape[1], 1)
+    with np.errstate(invalid="ignore"):  # an electrode that is left out has no power
+        frequencies_hz, coherence = signal.coherence(
+            epochs_uv[:, left], epochs_uv[:, right], EPOCH_RATE_HZ, nperseg=length, noverlap=length * 3 // 4
+        )
+    coherence = np.nan_to_num(coherence)
     return {
         band: coherence[..., (low_hz <= frequencies_hz) & (frequencies_hz < high_hz)].mean(axis=2)
         for band, (low_hz, high_hz) in COHERENCE_BANDS_HZ.items()

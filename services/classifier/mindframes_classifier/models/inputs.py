@@ -1,6 +1,5 @@
 """What the default model and the artefact control see. Each input is standardised within its viewing."""
 
-from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -71,9 +70,13 @@ def _tangents(viewing: Viewing) -> Floats:
 
 def to_tangent_space(covariances: Floats) -> Floats:
     """The logarithm of each matrix, once whitened by the log-Euclidean mean along the first axis."""
+    # It takes seconds to import, and the untrained score has no need of it.
+    from pyriemann.geometry.mean import mean_logeuclid
+    from pyriemann.geometry.tangentspace import log_map_riemann
+
     spread = covariances[:: len(covariances) // _REFERENCE_S + 1]
-    whitener = on_eigenvalues(on_eigenvalues(spread, np.log).mean(axis=0), lambda w: np.exp(-w / 2))
-    return on_eigenvalues(whitener @ covariances @ whitener, np.log)
+    tangents: Floats = log_map_riemann(covariances, mean_logeuclid(np.moveaxis(spread, 0, -3)))
+    return tangents
 
 
 def standardised(columns: Columns, viewing: Viewing) -> Columns:
@@ -103,9 +106,3 @@ def _content_columns(viewing: Viewing) -> Columns:
         running = np.concatenate([[0], np.cumsum(track)])
         columns[name] = (running[last] - running[first]) / np.where(last > first, last - first, np.nan)
     return columns
-
-
-def on_eigenvalues(matrices: Floats, function: Callable[[Floats], Floats]) -> Floats:
-    values, vectors = np.linalg.eigh(matrices)
-    result: Floats = (vectors * function(values)[..., None, :]) @ vectors.swapaxes(-1, -2)
-    return result
