@@ -1,149 +1,996 @@
-/** The API's JSON, as far as the page uses it. /openapi.json has all of it. */
+/** The API's JSON. `npm run types` writes this file from the OpenAPI document. */
 
-export interface Span {
-  start_s: number;
-  end_s: number;
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        /** @description Inter-subject correlation, for the whole video and for each interval. */
+        Agreement: {
+            correlation: number | null;
+            p_value: number | null;
+            significant: boolean;
+            windows: components["schemas"]["AgreementWindow"][];
+        };
+        AgreementWindow: {
+            start_s: number;
+            end_s: number;
+            correlation: number | null;
+            threshold: number | null;
+            significant: boolean;
+        };
+        /** @description A value a second, smoothed over 7 s; empty until the work is done. */
+        Analysis: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @default [] */
+            valence: number[];
+            /** @default [] */
+            arousal: number[];
+            /** @default [] */
+            memorability: number[];
+        };
+        AudiencePoint: {
+            start_s: number;
+            end_s: number;
+            n_viewers: number;
+            mean: number | null;
+            low: number | null;
+            high: number | null;
+            score: number | null;
+            stands_out: boolean;
+        };
+        /** @description The curve and the agreement, with the scores that an audience's reel is chosen from. */
+        AudienceReport: {
+            intervals: components["schemas"]["Interval"][];
+            watched: components["schemas"]["Span"][];
+            model: string;
+            /** @default [] */
+            marks_s: number[];
+            /** @default false */
+            simulated: boolean;
+            trust: number | null;
+            /** @default [] */
+            caveats: string[];
+            n_viewers: number;
+            left_out: string[];
+            curve: components["schemas"]["AudiencePoint"][];
+            agreement: components["schemas"]["Agreement"];
+            verdict: string;
+        };
+        /** @description A moment without a picture has only its times, its words and an empty caption. */
+        CaptionedMoment: {
+            start_s: number;
+            end_s: number;
+            caption: string;
+            words: string;
+            picture_s?: number;
+            plain_caption?: string;
+            emotion?: string | null;
+            valence?: number;
+            arousal?: number;
+            memorability?: number;
+            picture_memorability?: number;
+            text_memorability?: number;
+        };
+        CaptionsReport: {
+            moments: components["schemas"]["CaptionedMoment"][];
+            /** @description The moments' words, where the video has no transcript */
+            heard: components["schemas"]["Cue"][];
+        };
+        Choice: {
+            /** @default 20% */
+            length: string;
+            /**
+             * @default auto
+             * @enum {string}
+             */
+            by: "auto" | "interest" | "words" | "arousal" | "memorability" | "blend";
+            /**
+             * @default auto
+             * @enum {string}
+             */
+            edges: "auto" | "sentences" | "speech" | "keyframes";
+            /** @default false */
+            missed: boolean;
+            /** @default false */
+            fill: boolean;
+        };
+        ClassifierResult: {
+            auc: number;
+            auc_low: number;
+            auc_high: number;
+            aucs: number[];
+            by_viewer: {
+                [key: string]: number;
+            };
+        };
+        Clock: {
+            time_unix_s: number;
+        };
+        /** @description Whether the headband adds anything to the words. */
+        Comparison: {
+            answer: string;
+            n_viewings: number;
+            left_out: components["schemas"]["LeftOut"][];
+            rankings: {
+                [key: string]: components["schemas"]["Standing"];
+            };
+            gain: components["schemas"]["Estimate"] | null;
+            adds: boolean | null;
+            favours: ("eeg" | "words") | null;
+        };
+        /** @description Words spoken. The time of each word stays on the server. */
+        Cue: {
+            start_s: number;
+            end_s: number;
+            text: string;
+            /**
+             * @description Only where the subtitles name one
+             * @default
+             */
+            speaker?: string;
+        };
+        CurvePoint: {
+            n_labels: number;
+            auc: number;
+        };
+        /** @description Whether a newly trained model should replace the one in use. */
+        Decision: {
+            promote: boolean;
+            n_units: number;
+            auc: number | null;
+            current_auc: number | null;
+            gain: components["schemas"]["Estimate"] | null;
+        };
+        Edit: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @enum {string} */
+            action: "keep" | "drop" | "trim" | "add";
+            start_s: number;
+            end_s: number;
+            note: string | null;
+        };
+        /** @description A mean with its 95% interval. */
+        Estimate: {
+            mean: number;
+            low: number;
+            high: number;
+        };
+        /** @description Every model on held-out labels, and what the headband adds to the words. */
+        EvaluationReport: {
+            models: {
+                [key: string]: components["schemas"]["ModelResult"];
+            };
+            verdict: string;
+            /**
+             * @default {
+             *       "promote": false,
+             *       "n_units": 0
+             *     }
+             */
+            decision: components["schemas"]["Decision"];
+            /** @enum {string} */
+            split: "person" | "viewing";
+            n_units: number;
+            n_intervals: number;
+            n_unusable: number;
+            /** @default [] */
+            left_out: components["schemas"]["LeftOut"][];
+            chance_precision: number;
+            simulated: boolean;
+            plots: components["schemas"]["Plots"];
+            headband: components["schemas"]["Comparison"] | null;
+        };
+        /** @description One reason behind a score. */
+        Evidence: {
+            name: string;
+            value: number;
+            words: string;
+        };
+        /** @description Weights are how much memorability falls when that part is taken away. */
+        ExplanationReport: {
+            regions: components["schemas"]["Region"][];
+            words: components["schemas"]["WordWeight"][];
+        };
+        Headband: {
+            name: string;
+            rssi_dbm: number;
+        };
+        Headbands: {
+            items: components["schemas"]["Headband"][];
+        };
+        Hit: {
+            /** @enum {string} */
+            kind: "title" | "transcript" | "moment" | "note";
+            video_id: string;
+            viewing_id: string | null;
+            title: string;
+            start_s: number;
+            end_s: number;
+            text: string;
+        };
+        Hits: {
+            items: components["schemas"]["Hit"][];
+        };
+        Importance: {
+            feature: string;
+            weight: number;
+            auc_alone: number;
+        };
+        Interval: {
+            start_s: number;
+            end_s: number;
+            score: number | null;
+            /** @default false */
+            interested: boolean;
+            /**
+             * @default good
+             * @enum {string}
+             */
+            signal: "good" | "unusable" | "unwatched";
+            /**
+             * @default eeg
+             * @enum {string}
+             */
+            basis: "eeg" | "words" | "content" | "blend";
+            /** @default [] */
+            evidence: components["schemas"]["Evidence"][];
+        };
+        Intervals: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @default [] */
+            intervals: components["schemas"]["Interval"][];
+            /** @default [] */
+            watched: components["schemas"]["Span"][];
+            model: string | null;
+            /** @default false */
+            simulated: boolean;
+            /** @description From 0 to 1: how much of the ranking is signal */
+            trust: number | null;
+            /**
+             * @description What was doubtful in the recording
+             * @default []
+             */
+            caveats: string[];
+            /**
+             * @description The recording is still going on
+             * @default false
+             */
+            provisional: boolean;
+        };
+        LabelledEvent: {
+            /**
+             * @description Seconds from the video's start
+             * @example 12.5
+             */
+            video_s: number;
+            /** @description Such as `later remembered`; null asks for a prediction */
+            label?: boolean | null;
+        };
+        /** @description A viewing that does not count, and why. */
+        LeftOut: {
+            id: string;
+            name: string;
+            reason: string;
+        };
+        LiveEvent: {
+            /** @enum {string} */
+            kind: "play" | "pause" | "seek" | "speed" | "mark";
+            /** @description Seconds from the video's start */
+            video_s: number;
+            speed?: number | null;
+            /** @description Made up by the client; an event sent twice is kept once */
+            id: string;
+            /** @description On the client's clock */
+            time_unix_s: number;
+        };
+        LiveEvents: {
+            events: components["schemas"]["LiveEvent"][];
+            /**
+             * @description The server's clock less the client's; see /v1/time
+             * @default 0
+             */
+            clock_offset_s?: number;
+        };
+        LoggedEvent: {
+            /** @enum {string} */
+            kind: "play" | "pause" | "seek" | "speed" | "mark";
+            /** @description Seconds from the video's start */
+            video_s: number;
+            speed?: number | null;
+            /** @description Seconds from the recording's first sample */
+            time_s: number;
+        };
+        Me: {
+            /** @description Null for the owner */
+            viewer: components["schemas"]["Viewer"] | null;
+        };
+        ModelChoice: {
+            /**
+             * @description Null: the untrained score
+             * @example null
+             */
+            model_id: string | null;
+        };
+        ModelResult: {
+            auc: number;
+            auc_low: number;
+            auc_high: number;
+            p_value: number;
+            beats_chance: boolean;
+            top_precision: number;
+            over_control: components["schemas"]["Estimate"];
+        };
+        Model_TrainingReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["TrainingReport"] | null;
+            /** Format: date-time */
+            created_at: string;
+            in_use: boolean;
+        };
+        Moment: {
+            start_s: number;
+            end_s: number;
+            score: number | null;
+            /** @enum {string} */
+            origin: "score" | "mark" | "viewer";
+            /** @description What it rests on; `content` is the pictures */
+            basis: ("eeg" | "words" | "content" | "blend") | "viewer" | null;
+            evidence: components["schemas"]["Evidence"][];
+            note: string;
+            words: string;
+            caption: string;
+        };
+        NewAnalysis: {
+            /**
+             * @default default
+             * @enum {string}
+             */
+            affect?: "default" | "published";
+        };
+        NewCaptions: {
+            /**
+             * @description 0: plain facts
+             * @example 0.5
+             */
+            emotion_weight?: number | null;
+        };
+        /** @description `keep` and `add` put the stretch in every reel, `drop` keeps it out, and `trim` moves its edges. */
+        NewEdit: {
+            /**
+             * @description Seconds from the video's start
+             * @example 20
+             */
+            start_s: number;
+            /**
+             * @description Seconds from the video's start
+             * @example 35
+             */
+            end_s: number;
+            /**
+             * @example keep
+             * @enum {string}
+             */
+            action: "keep" | "drop" | "trim" | "add";
+            /**
+             * @description For `trim`: the moment before
+             * @example null
+             */
+            was?: components["schemas"]["Stretch"] | null;
+            /** @description Null leaves the note as it is */
+            note?: string | null;
+        };
+        NewLink: {
+            /** @example https://www.youtube.com/watch?v=R6MlUcmOul8 */
+            url: string;
+            /** @example Tears of Steel */
+            title: string;
+            /**
+             * @description As the player reports it
+             * @example 734
+             */
+            duration_s: number;
+        };
+        NewLive: {
+            /**
+             * @example simulator
+             * @enum {string}
+             */
+            source: "relay" | "bluetooth" | "osc" | "lsl" | "simulator" | "replay";
+            /** @description The ingest host for Bluetooth, OSC or LSL, if several */
+            worker?: string | null;
+            /** @description Of the headband or the LSL stream */
+            name?: string | null;
+            /**
+             * @description For OSC
+             * @default 5000
+             */
+            port?: number;
+            /**
+             * @description For the simulator: a level a second, repeated
+             * @default []
+             */
+            interest?: number[];
+            /** @description Whose recording to replay */
+            replay_viewing_id?: string | null;
+            /**
+             * @description For the simulator and replay
+             * @default 1
+             */
+            speed?: number;
+        };
+        /**
+         * @description Either a log, or how one straight run through the video lines up with the recording.
+         * @example {
+         *       "offset_s": 12.5,
+         *       "speed": 1.5
+         *     }
+         */
+        NewPlayback: {
+            events?: components["schemas"]["LoggedEvent"][] | null;
+            /**
+             * @description How far into the recording the video began
+             * @default 0
+             */
+            offset_s?: number;
+            /** @default 1 */
+            speed?: number;
+        };
+        /**
+         * @example {
+         *       "length": "20%"
+         *     }
+         */
+        NewReel: {
+            /**
+             * @description Such as `20%`, `5m` or `auto`
+             * @default 20%
+             */
+            length?: string;
+            /**
+             * @description `auto`: the EEG as far as it is trusted, and the words for the rest
+             * @default auto
+             * @enum {string}
+             */
+            by?: "auto" | "interest" | "words" | "arousal" | "memorability" | "blend";
+            /**
+             * @default auto
+             * @enum {string}
+             */
+            edges?: "auto" | "sentences" | "speech" | "keyframes";
+            /**
+             * @description Where the signal was good but attention was low
+             * @default false
+             */
+            missed?: boolean;
+            /**
+             * @description Let the pictures stand in where the signal was unusable
+             * @default false
+             */
+            fill?: boolean;
+            /** @description By default mp4, or webm for VP9 and AV1; for a podcast m4a, or mp3 if it is one */
+            format?: ("mp4" | "webm" | "mkv" | "mov" | "m4a" | "mp3" | "opus" | "wav" | "flac") | null;
+            /**
+             * @description Encode every frame, and copy none
+             * @default false
+             */
+            reencode?: boolean;
+        };
+        NewResponses: {
+            viewings: components["schemas"]["ViewingEvents"][];
+            /**
+             * @description Markers; by default, `2`
+             * @default []
+             */
+            positive?: string[];
+            /**
+             * @description Markers; by default, all others
+             * @default []
+             */
+            negative?: string[];
+            /**
+             * @description The one that makes the predictions
+             * @default default
+             */
+            classifier?: string;
+        };
+        NewViewer: {
+            /** @example Viewer 2 */
+            name: string;
+            /**
+             * @description Whether others' models may learn from this viewer
+             * @default false
+             */
+            shares_data?: boolean;
+        };
+        NewViewing: {
+            video_id: string;
+            /**
+             * @description An id, or a name, made if it is new
+             * @example me
+             */
+            viewer?: string | null;
+            /** @default 20 */
+            interval_s?: number;
+        };
+        Page_Edit_: {
+            items: components["schemas"]["Edit"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Page_Model_TrainingReport__: {
+            items: components["schemas"]["Model_TrainingReport_"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Page_Reel_: {
+            items: components["schemas"]["Reel"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Page_Video_: {
+            items: components["schemas"]["Video"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Page_Viewer_: {
+            items: components["schemas"]["Viewer"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Page_Viewing_: {
+            items: components["schemas"]["Viewing"][];
+            /** @description The `cursor` of the following page */
+            next: string | null;
+        };
+        Playback: {
+            /**
+             * @description What `time_s` counts: Unix time when live
+             * @enum {string}
+             */
+            clock: "recording" | "unix";
+            events: components["schemas"]["PlaybackEvent"][];
+        };
+        /** @description What the player did at `time_s` of the recording, and where in the video that left it. */
+        PlaybackEvent: {
+            time_s: number;
+            /** @enum {string} */
+            kind: "play" | "pause" | "seek" | "speed" | "mark";
+            video_s: number;
+            speed: number | null;
+        };
+        Plots: {
+            /** @default [] */
+            importance: components["schemas"]["Importance"][];
+            /** @default [] */
+            correlation: number[][];
+            /** @default [] */
+            learning_curve: components["schemas"]["CurvePoint"][];
+        };
+        Prediction: {
+            viewing_id: string;
+            time_s: number;
+            probability: number | null;
+        };
+        Preview: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            moments: components["schemas"]["Moment"][];
+            /**
+             * @description What to know about where they came from
+             * @default []
+             */
+            caveats: string[];
+            /** @description The model that scored them */
+            model: string | null;
+            /** @default false */
+            simulated: boolean;
+            /** @description 0 to 1: how much of the EEG's ranking is signal */
+            trust: number | null;
+            /**
+             * @description As ranked, after `by` and `fill`
+             * @default []
+             */
+            intervals: components["schemas"]["Interval"][];
+        };
+        Rating: {
+            /**
+             * @description Of one of the viewing's intervals
+             * @example 0
+             */
+            start_s: number;
+            /**
+             * @description Null takes a rating back
+             * @example 4
+             */
+            rating: number | null;
+        };
+        Ratings: {
+            ratings: components["schemas"]["Rating"][];
+        };
+        Recording: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description The live source; null for an upload */
+            live: ("relay" | "bluetooth" | "osc" | "lsl" | "simulator" | "replay") | null;
+            /** @description Once it has been read, or has ended */
+            summary: components["schemas"]["RecordingSummary"] | null;
+        };
+        RecordingSummary: {
+            source: string;
+            channels: string[];
+            sample_rate_hz: number;
+            duration_s: number;
+            gaps: number;
+            simulated: boolean;
+            origin_unix_s: number | null;
+        };
+        Reel: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            moments: components["schemas"]["Moment"][];
+            /**
+             * @description What to know about where they came from
+             * @default []
+             */
+            caveats: string[];
+            /** @description The model that scored them */
+            model: string | null;
+            /** @default false */
+            simulated: boolean;
+            /** @description 0 to 1: how much of the EEG's ranking is signal */
+            trust: number | null;
+            /** Format: date-time */
+            created_at: string;
+            video_id: string;
+            /** @description Null for an audience's reel */
+            viewing_id: string | null;
+            choice: components["schemas"]["Choice"];
+            /** @description Null for a linked video, whose reel has no file */
+            format: string | null;
+        };
+        /** @description The box around it, in fractions of the picture from its top left corner. */
+        Region: {
+            left: number;
+            top: number;
+            right: number;
+            bottom: number;
+            weight: number;
+        };
+        Report_AudienceReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["AudienceReport"] | null;
+        };
+        Report_CaptionsReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["CaptionsReport"] | null;
+        };
+        Report_EvaluationReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["EvaluationReport"] | null;
+        };
+        Report_ExplanationReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["ExplanationReport"] | null;
+        };
+        Report_ResponsesReport_: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @description Once the work is done */
+            result: components["schemas"]["ResponsesReport"] | null;
+        };
+        /** @description Each classifier on held-out events, and a prediction for each event without a label. */
+        ResponsesReport: {
+            /** @enum {string} */
+            split: "viewer" | "session" | "recording" | "part";
+            held_out: string[];
+            left_out: string[];
+            n_events: number;
+            n_usable: number;
+            models: {
+                [key: string]: components["schemas"]["ClassifierResult"];
+            };
+            verdict: string;
+            simulated: boolean;
+            predictions: components["schemas"]["Prediction"][];
+        };
+        /** @description From `start_s` up to, and not including, `end_s`. */
+        Span: {
+            start_s: number;
+            end_s: number;
+        };
+        /** @description How well a ranking agrees with the labels, beside chance. */
+        Standing: {
+            auc: number;
+            auc_low: number;
+            auc_high: number;
+            p_value: number;
+            beats_chance: boolean;
+        };
+        Stretch: {
+            /**
+             * @description Seconds from the video's start
+             * @example 20
+             */
+            start_s: number;
+            /**
+             * @description Seconds from the video's start
+             * @example 35
+             */
+            end_s: number;
+        };
+        System: {
+            version: string;
+            workers: components["schemas"]["Worker"][];
+        };
+        /** @description Intervals to rate, without their scores. */
+        ToRate: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+            /** @default [] */
+            intervals: components["schemas"]["Span"][];
+        };
+        Token: {
+            token: string;
+            link: string;
+        };
+        /** @description A new model's name, whether it was put to use, and on what figures. */
+        TrainingReport: {
+            promoted: boolean;
+            message: string;
+            n_viewings: number;
+            auc: number | null;
+            current_auc: number | null;
+            gain: components["schemas"]["Estimate"] | null;
+            beats_chance: boolean | null;
+            model: string;
+            simulated: boolean;
+        };
+        Transcript: {
+            cues: components["schemas"]["Cue"][];
+            /**
+             * @description What was left out of the subtitles, and why
+             * @default []
+             */
+            caveats: string[];
+            /** @description The latest transcription, asked for or begun by the server */
+            work: components["schemas"]["Work"] | null;
+        };
+        Video: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            title: string;
+            duration_s: number;
+            filename: string;
+            size_bytes: number;
+            /** @description False for a podcast */
+            has_video: boolean;
+            /** @description Whether browsers play the file as it is */
+            playable: boolean;
+            youtube_id: string | null;
+            has_transcript: boolean;
+            /** @description Whether content analysis has been asked for */
+            has_analysis: boolean;
+        };
+        VideoChanges: {
+            /** @example A talk worth keeping */
+            title: string;
+        };
+        Viewer: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            name: string;
+            shares_data: boolean;
+            /** @description The personal model in use; null for the untrained score */
+            model_id: string | null;
+        };
+        ViewerChanges: {
+            name?: string | null;
+            /** @example true */
+            shares_data?: boolean | null;
+        };
+        Viewing: {
+            id: string;
+            /** Format: date-time */
+            created_at: string;
+            video_id: string;
+            viewer_id: string;
+            viewer: string;
+            /** @description The video's */
+            title: string;
+            interval_s: number;
+            recording: components["schemas"]["Recording"] | null;
+        };
+        ViewingEvents: {
+            viewing_id: string;
+            /** @description Null: its markers */
+            events?: components["schemas"]["LabelledEvent"][] | null;
+        };
+        WordWeight: {
+            word: string;
+            weight: number;
+        };
+        Work: {
+            id: string;
+            /** @enum {string} */
+            status: "queued" | "running" | "done" | "failed";
+            /** @description From 0 to 1 */
+            progress: number;
+            /** @description Why it failed */
+            error: string | null;
+        };
+        Worker: {
+            service: string;
+            /** @description The host, or its MINDFRAMES_WORKER_NAME */
+            name: string;
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
 }
-
-export interface Cue extends Span {
-  text: string;
-}
-
-export interface Work {
-  id: string;
-  status: "queued" | "running" | "done" | "failed";
-  progress: number;
-  error: string | null;
-}
-
-export interface Report<Result> extends Work {
-  result: Result;
-}
-
-export interface Viewer {
-  id: string;
-  name: string;
-  shares_data: boolean;
-  model_id: string | null;
-}
-
-export interface Video {
-  id: string;
-  title: string;
-  duration_s: number;
-  has_video: boolean;
-  playable: boolean;
-  youtube_id: string | null;
-  has_transcript: boolean;
-  has_analysis: boolean;
-}
-
-export interface Transcript {
-  cues: Cue[];
-  work: Work | null;
-}
-
-export interface Analysis extends Work {
-  valence: number[];
-  arousal: number[];
-  memorability: number[];
-}
-
-export type Source = "relay" | "bluetooth" | "osc" | "lsl" | "simulator" | "replay";
-
-export interface Recording extends Work {
-  live: Source | null;
-  summary: {
-    source: string;
-    duration_s: number;
-    gaps: number;
-    simulated: boolean;
-    origin_unix_s: number;
-  } | null;
-}
-
-export interface Viewing {
-  id: string;
-  created_at: string;
-  video_id: string;
-  viewer_id: string;
-  viewer: string;
-  title: string;
-  recording: Recording | null;
-}
-
-export interface PlaybackEvent {
-  kind: "play" | "pause" | "seek" | "speed" | "mark";
-  video_s: number;
-  speed: number | null;
-}
-
-export interface Evidence {
-  name: string;
-  value: number;
-  words: string;
-}
-
-export type Basis = "eeg" | "words" | "content" | "blend";
-
-export interface Interval extends Span {
-  score: number | null;
-  signal: "good" | "unusable" | "unwatched";
-  basis: Basis;
-  evidence: Evidence[];
-}
-
-export interface Intervals extends Work {
-  intervals: Interval[];
-}
-
-export interface Choice {
-  length: string;
-  by: "auto" | "interest" | "words" | "arousal" | "memorability" | "blend";
-  edges: "auto" | "sentences" | "speech" | "keyframes";
-  missed: boolean;
-  fill: boolean;
-}
-
-export interface Moment extends Span {
-  score: number | null;
-  origin: "score" | "mark" | "viewer";
-  basis: Basis | "viewer" | null;
-  evidence: Evidence[];
-  note: string;
-  words: string;
-  caption: string;
-}
-
-export interface Moments extends Work {
-  moments: Moment[];
-  /** As ranked for these moments. */
-  intervals: Interval[];
-  caveats: string[];
-  model: string | null;
-  simulated: boolean;
-  trust: number | null;
-}
-
-export interface Reel extends Moments {
-  created_at: string;
-  choice: Choice;
-  format: string | null;
-}
-
-export interface Edit extends Span {
-  action: "keep" | "drop" | "trim" | "add";
-  was?: Span;
-  note?: string;
-}
-
-export interface Ratings {
-  ratings: { start_s: number; rating: number }[];
-}
-
-export interface Hit extends Cue {
-  kind: "title" | "transcript" | "moment" | "note";
-  video_id: string;
-  viewing_id: string | null;
-  title: string;
-}
+export type Agreement = components['schemas']['Agreement'];
+export type AgreementWindow = components['schemas']['AgreementWindow'];
+export type Analysis = components['schemas']['Analysis'];
+export type AudiencePoint = components['schemas']['AudiencePoint'];
+export type AudienceReport = components['schemas']['AudienceReport'];
+export type CaptionedMoment = components['schemas']['CaptionedMoment'];
+export type CaptionsReport = components['schemas']['CaptionsReport'];
+export type Choice = components['schemas']['Choice'];
+export type ClassifierResult = components['schemas']['ClassifierResult'];
+export type Clock = components['schemas']['Clock'];
+export type Comparison = components['schemas']['Comparison'];
+export type Cue = components['schemas']['Cue'];
+export type CurvePoint = components['schemas']['CurvePoint'];
+export type Decision = components['schemas']['Decision'];
+export type Edit = components['schemas']['Edit'];
+export type Estimate = components['schemas']['Estimate'];
+export type EvaluationReport = components['schemas']['EvaluationReport'];
+export type Evidence = components['schemas']['Evidence'];
+export type ExplanationReport = components['schemas']['ExplanationReport'];
+export type Headband = components['schemas']['Headband'];
+export type Headbands = components['schemas']['Headbands'];
+export type Hit = components['schemas']['Hit'];
+export type Hits = components['schemas']['Hits'];
+export type Importance = components['schemas']['Importance'];
+export type Interval = components['schemas']['Interval'];
+export type Intervals = components['schemas']['Intervals'];
+export type LabelledEvent = components['schemas']['LabelledEvent'];
+export type LeftOut = components['schemas']['LeftOut'];
+export type LiveEvent = components['schemas']['LiveEvent'];
+export type LiveEvents = components['schemas']['LiveEvents'];
+export type LoggedEvent = components['schemas']['LoggedEvent'];
+export type Me = components['schemas']['Me'];
+export type ModelChoice = components['schemas']['ModelChoice'];
+export type ModelResult = components['schemas']['ModelResult'];
+export type ModelTrainingReport = components['schemas']['Model_TrainingReport_'];
+export type Moment = components['schemas']['Moment'];
+export type NewAnalysis = components['schemas']['NewAnalysis'];
+export type NewCaptions = components['schemas']['NewCaptions'];
+export type NewEdit = components['schemas']['NewEdit'];
+export type NewLink = components['schemas']['NewLink'];
+export type NewLive = components['schemas']['NewLive'];
+export type NewPlayback = components['schemas']['NewPlayback'];
+export type NewReel = components['schemas']['NewReel'];
+export type NewResponses = components['schemas']['NewResponses'];
+export type NewViewer = components['schemas']['NewViewer'];
+export type NewViewing = components['schemas']['NewViewing'];
+export type PageEdit = components['schemas']['Page_Edit_'];
+export type PageModelTrainingReport = components['schemas']['Page_Model_TrainingReport__'];
+export type PageReel = components['schemas']['Page_Reel_'];
+export type PageVideo = components['schemas']['Page_Video_'];
+export type PageViewer = components['schemas']['Page_Viewer_'];
+export type PageViewing = components['schemas']['Page_Viewing_'];
+export type Playback = components['schemas']['Playback'];
+export type PlaybackEvent = components['schemas']['PlaybackEvent'];
+export type Plots = components['schemas']['Plots'];
+export type Prediction = components['schemas']['Prediction'];
+export type Preview = components['schemas']['Preview'];
+export type Rating = components['schemas']['Rating'];
+export type Ratings = components['schemas']['Ratings'];
+export type Recording = components['schemas']['Recording'];
+export type RecordingSummary = components['schemas']['RecordingSummary'];
+export type Reel = components['schemas']['Reel'];
+export type Region = components['schemas']['Region'];
+export type ReportAudienceReport = components['schemas']['Report_AudienceReport_'];
+export type ReportCaptionsReport = components['schemas']['Report_CaptionsReport_'];
+export type ReportEvaluationReport = components['schemas']['Report_EvaluationReport_'];
+export type ReportExplanationReport = components['schemas']['Report_ExplanationReport_'];
+export type ReportResponsesReport = components['schemas']['Report_ResponsesReport_'];
+export type ResponsesReport = components['schemas']['ResponsesReport'];
+export type Span = components['schemas']['Span'];
+export type Standing = components['schemas']['Standing'];
+export type Stretch = components['schemas']['Stretch'];
+export type System = components['schemas']['System'];
+export type ToRate = components['schemas']['ToRate'];
+export type Token = components['schemas']['Token'];
+export type TrainingReport = components['schemas']['TrainingReport'];
+export type Transcript = components['schemas']['Transcript'];
+export type Video = components['schemas']['Video'];
+export type VideoChanges = components['schemas']['VideoChanges'];
+export type Viewer = components['schemas']['Viewer'];
+export type ViewerChanges = components['schemas']['ViewerChanges'];
+export type Viewing = components['schemas']['Viewing'];
+export type ViewingEvents = components['schemas']['ViewingEvents'];
+export type WordWeight = components['schemas']['WordWeight'];
+export type Work = components['schemas']['Work'];
+export type Worker = components['schemas']['Worker'];
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;

@@ -12,15 +12,10 @@ import { useLoad } from "../ui/hooks";
 import { Await, Simulated } from "../ui/states";
 import { Connect } from "../watch/Connect";
 import { Live } from "../watch/Live";
+import type { ViewingProps } from "./props";
 import { go, href, place, type Step } from "./router";
 
 const STEPS: Record<Step, string> = { connect: "Connect", watch: "Watch", review: "Review", rate: "Rate" };
-
-export interface ViewingProps {
-  viewing: Viewing;
-  video: Video;
-  reload: () => void;
-}
 
 export function ViewingScreen({ id }: { id: string }) {
   const loaded = useLoad(async (following) => {

@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import { ApiError, get, getAll, post, remove } from "../api/http";
 import { token } from "../api/token";
-import type { Viewer } from "../api/types";
+import type { Me, System, Viewer } from "../api/types";
 import { storedSignal } from "../ui/stored";
 
 const FIRST_VIEWER = "me"; // the name that the command uses too
@@ -11,7 +11,7 @@ export const isOwner = signal(false);
 export const viewers = signal<Viewer[]>([]);
 export const chosenViewerId = storedSignal<string | null>("viewer", null);
 export const wasRefused = signal(false);
-const workers = signal<{ service: string; name: string }[]>([]);
+const workers = signal<System["workers"]>([]);
 
 /** Once signed in, there is always one. */
 export const viewer = computed(
@@ -24,7 +24,7 @@ export const hasContentService = computed(() => hostsOf("content").length > 0);
 /** False if the token was refused. `/me` also sets the cookie that opens pictures and media. */
 export async function signIn(): Promise<boolean> {
   try {
-    isOwner.value = (await get<{ viewer: Viewer | null }>("/me")).viewer === null;
+    isOwner.value = (await get<Me>("/me")).viewer === null;
   } catch (error) {
     if (!(error instanceof ApiError && error.status === 401)) throw error;
     wasRefused.value = true;
@@ -47,5 +47,5 @@ export async function loadViewers(): Promise<void> {
 }
 
 export async function loadWorkers(): Promise<void> {
-  workers.value = (await get<{ workers: typeof workers.value }>("/system")).workers;
+  workers.value = (await get<System>("/system")).workers;
 }

@@ -2,11 +2,13 @@
 import { useMemo, useState } from "preact/hooks";
 import { download } from "../api/files";
 import { type Following, finished, post } from "../api/http";
-import type { Reel, Report, Span, Video } from "../api/types";
+import { report } from "../api/reports";
+import type { AudienceReport, Reel, Video } from "../api/types";
+import type { VideoProps } from "../app/props";
 import { href } from "../app/router";
 import { useOnly, usePlayer } from "../player/player";
 import { Screen } from "../player/Screen";
-import { bandLane, momentsLane } from "../timeline/lanes";
+import { bandRow, momentsRow } from "../timeline/rows";
 import { Legend, Timeline } from "../timeline/Timeline";
 import { Button, Field } from "../ui/controls";
 import { type Fields, Form } from "../ui/Form";
@@ -14,23 +16,6 @@ import { formatCount, formatSpan, holds } from "../ui/format";
 import { Heading } from "../ui/Heading";
 import { useAction, useLoad } from "../ui/hooks";
 import { Await, Empty, Outcome, Simulated } from "../ui/states";
-import type { VideoProps } from "../video/VideoScreen";
-
-interface Comparison {
-  n_viewers: number;
-  verdict: string;
-  simulated: boolean;
-  curve: (Span & {
-    n_viewers: number;
-    mean: number | null;
-    low: number | null;
-    high: number | null;
-    stands_out: boolean;
-  })[];
-  agreement: {
-    windows: (Span & { correlation: number | null; threshold: number | null; significant: boolean })[];
-  };
-}
 
 export function Audience({ video, viewings }: VideoProps) {
   const recorded = viewings.filter((one) => one.recording?.status === "done");
@@ -62,17 +47,17 @@ export function Audience({ video, viewings }: VideoProps) {
 
 function Loader({ video }: { video: Video }) {
   const loaded = useLoad(
-    (following) => finished<Report<Comparison>>(`/videos/${video.id}/audience`, following),
+    (following) => report<AudienceReport>(`/videos/${video.id}/audience`, following),
     [],
   );
   return (
     <Await of={loaded} doing="Comparing the viewers">
-      {({ result }) => <Compared video={video} comparison={result} />}
+      {(result) => <Compared video={video} comparison={result} />}
     </Await>
   );
 }
 
-function lanesOf({ curve, agreement }: Comparison) {
+function rowsOf({ curve, agreement }: AudienceReport) {
   const means = curve.map((point) => ({ ...point, value: point.mean, standsOut: point.stands_out }));
   // Correlations between people are small, so they are drawn to the largest, with 0 in the middle.
   const reach = Math.max(
@@ -88,17 +73,17 @@ function lanesOf({ curve, agreement }: Comparison) {
     standsOut: one.significant,
   }));
   return [
-    bandLane("Mean interest, with its 95% band", means, 110),
-    bandLane("Agreement between viewers; luck stays within the shading", agreements, 64),
+    bandRow("Mean interest, with its 95% band", means, 110),
+    bandRow("Agreement between viewers; luck stays within the shading", agreements, 64),
   ];
 }
 
-function Compared({ video, comparison }: { video: Video; comparison: Comparison }) {
+function Compared({ video, comparison }: { video: Video; comparison: AudienceReport }) {
   const [player, saving] = [usePlayer(), useAction()];
   const [reel, setReel] = useState<Reel>();
   const [isInTurn, setInTurn] = useState(false);
-  const lanes = useMemo(
-    () => [...(reel ? [momentsLane(reel.moments)] : []), ...lanesOf(comparison)],
+  const rows = useMemo(
+    () => [...(reel ? [momentsRow(reel.moments)] : []), ...rowsOf(comparison)],
     [comparison, reel],
   );
   useOnly(player, isInTurn ? reel?.moments : undefined);
@@ -164,7 +149,7 @@ function Compared({ video, comparison }: { video: Video; comparison: Comparison 
       </div>
       <Timeline
         durationS={video.duration_s}
-        lanes={lanes}
+        rows={rows}
         player={player}
         onSeek={(timeS) => play(timeS, false)}
         describe={describe}

@@ -1,17 +1,9 @@
 /** What the viewer's reels go by, beside the words alone and the EEG alone. */
+import type { Comparison } from "../api/types";
 import { formatCount } from "../ui/format";
 import { Simulated } from "../ui/states";
-import { type Absent, LeftOut } from "./LeftOut";
-import { AucTable, BEATS_CHANCE, type Judged } from "./plots";
-
-export interface Comparison {
-  answer: string;
-  n_viewings: number;
-  left_out: Absent[];
-  rankings: Record<string, Judged>;
-  adds: boolean | null;
-  favours: "eeg" | "words" | null;
-}
+import { LeftOut } from "./LeftOut";
+import { AucTable, BEATS_CHANCE } from "./plots";
 
 const NAMES: Record<string, [string, string]> = {
   auto: ["The default ranking", "The EEG as far as it is trusted, and the words"],

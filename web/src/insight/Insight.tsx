@@ -1,38 +1,17 @@
 /** Does this work for me? */
 import { ended } from "../api/http";
-import type { Report } from "../api/types";
+import type { EvaluationReport, ReportEvaluationReport } from "../api/types";
 import { viewer } from "../app/account";
 import { href } from "../app/router";
 import { formatCount, formatPercent } from "../ui/format";
 import { Heading } from "../ui/Heading";
 import { useLoad } from "../ui/hooks";
 import { Await, Empty, Simulated, Waiting } from "../ui/states";
-import { type Comparison, Headband } from "./Headband";
-import { type Absent, LeftOut } from "./LeftOut";
+import { Headband } from "./Headband";
+import { LeftOut } from "./LeftOut";
 import { Models } from "./Models";
-import {
-  AucTable,
-  BEATS_CHANCE,
-  Correlation,
-  Importance,
-  type Judged,
-  LearningCurve,
-  type Plots,
-} from "./plots";
+import { AucTable, BEATS_CHANCE, Correlation, Importance, LearningCurve } from "./plots";
 import { Responses } from "./Responses";
-
-interface Evaluation {
-  models: Record<string, Judged & { top_precision: number }>;
-  verdict: string;
-  decision: { promote: boolean };
-  headband: Comparison;
-  left_out: Absent[];
-  n_units: number;
-  n_intervals: number;
-  chance_precision: number;
-  simulated: boolean;
-  plots: Plots;
-}
 
 const NAMES: Record<string, [string, string]> = {
   default: ["Trained on you", "Learns from your ratings and edits"],
@@ -45,7 +24,7 @@ const DOING = "Testing each model on viewings that it has not seen";
 
 export function Insight() {
   const loaded = useLoad(
-    (following) => ended<Report<Evaluation | null>>(`/viewers/${viewer.value.id}/evaluation`, following),
+    (following) => ended<ReportEvaluationReport>(`/viewers/${viewer.value.id}/evaluation`, following),
     [viewer.value.model_id],
   );
   return (
@@ -79,7 +58,7 @@ export function Insight() {
   );
 }
 
-function headline({ models, simulated }: Evaluation): string {
+function headline({ models, simulated }: EvaluationReport): string {
   if (simulated) return "A simulation cannot tell";
   if (models.default?.beats_chance) return "A model trained on you beats chance";
   return models.index?.beats_chance
@@ -87,8 +66,8 @@ function headline({ models, simulated }: Evaluation): string {
     : "Your scores are no better than chance yet";
 }
 
-function Verdict(evaluation: Evaluation) {
-  const { models, plots } = evaluation;
+function Verdict(evaluation: EvaluationReport) {
+  const { models, plots, headband } = evaluation;
   const figures = [
     [Importance, "What the model looks at", "Bars to the right speak for interest, and to the left against."],
     [Correlation, "How those move together", "Green pairs rise together; orange ones move apart."],
@@ -120,13 +99,13 @@ function Verdict(evaluation: Evaluation) {
         </small>
         <LeftOut viewings={evaluation.left_out} />
       </section>
-      <Headband
-        {...evaluation.headband}
-        left_out={evaluation.headband.left_out.filter(
-          (one) => !evaluation.left_out.some(({ id }) => id === one.id),
-        )}
-        simulated={evaluation.simulated}
-      />
+      {headband && (
+        <Headband
+          {...headband}
+          left_out={headband.left_out.filter((one) => !evaluation.left_out.some(({ id }) => id === one.id))}
+          simulated={evaluation.simulated}
+        />
+      )}
       {plots.importance.length > 0 && (
         <div class="figures">
           {figures.map(([Plot, title, about]) => (

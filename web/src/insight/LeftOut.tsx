@@ -1,13 +1,8 @@
 /** The viewings that a judgement could not use, each with the reason and a way to its ratings. */
+import type { LeftOut as LeftOutViewing } from "../api/types";
 import { href } from "../app/router";
 
-export interface Absent {
-  id: string;
-  name: string;
-  reason: string;
-}
-
-export function LeftOut({ viewings }: { viewings: Absent[] }) {
+export function LeftOut({ viewings }: { viewings: LeftOutViewing[] }) {
   if (!viewings.length) return null;
   return (
     <ul class="notice" aria-label="Viewings that do not count">

@@ -1,28 +1,25 @@
 /** Training the viewer's own model, and going back to any earlier one. */
 import { useState } from "preact/hooks";
 import { type Following, finished, getAll, patch, post, put } from "../api/http";
-import type { Report, Work } from "../api/types";
+import type { ModelTrainingReport, Work } from "../api/types";
 import { loadViewers, viewer } from "../app/account";
 import { Button, Check } from "../ui/controls";
 import { formatDate, formatPercent } from "../ui/format";
 import { useAction, useLoad } from "../ui/hooks";
 import { Outcome, Simulated } from "../ui/states";
 
-interface Model extends Report<{ message: string; auc: number; simulated: boolean }> {
-  created_at: string;
-}
-
 export function Models() {
   const path = `/viewers/${viewer.value.id}`;
   const [training, changing] = [useAction(), useAction()];
-  const [newest, setNewest] = useState<Model>();
-  const models = useLoad((following) => getAll<Model>(`${path}/models`, following), []);
-  const trained = models.data?.filter((model) => model.status === "done") ?? [];
+  const [newest, setNewest] = useState<ModelTrainingReport>();
+  const models = useLoad((following) => getAll<ModelTrainingReport>(`${path}/models`, following), []);
+  const trained =
+    models.data?.flatMap(({ result, ...model }) => (result ? [{ ...model, result }] : [])) ?? [];
 
   const train = async (following: Following) => {
     setNewest(undefined);
     const { id } = await post<Work>(`${path}/models`);
-    setNewest(await finished<Model>(`/models/${id}`, following));
+    setNewest(await finished<ModelTrainingReport>(`/models/${id}`, following));
     models.reload();
     await loadViewers();
   };
@@ -53,14 +50,15 @@ export function Models() {
         </Button>
       </div>
       <Outcome of={training} doing="Training" />
-      <div role="status">{newest && <p class="notice">{newest.result.message}</p>}</div>
+      <div role="status">{newest?.result && <p class="notice">{newest.result.message}</p>}</div>
       <ul class="ruled">
         {trained.map(({ id, created_at, result }, at) => (
           <li key={id} class="spread unwrapped">
             <div>
               <strong>Version {trained.length - at}</strong> {result.simulated && <Simulated />}
               <small>
-                {formatDate(created_at)} · ranked {formatPercent(result.auc)} right when it was trained
+                {formatDate(created_at)}
+                {result.auc !== null && ` · ranked ${formatPercent(result.auc)} right when it was trained`}
                 {result.simulated && " · scores only simulated recordings"}
               </small>
             </div>

@@ -1,22 +1,15 @@
 /** Whether the second after an event, such as a shot's start, tells one kind of event from another. */
 import { useState } from "preact/hooks";
-import { type Following, finished, getAll, post } from "../api/http";
-import type { Report, Viewing, Work } from "../api/types";
+import { type Following, getAll, post } from "../api/http";
+import { report } from "../api/reports";
+import type { ResponsesReport, Viewing, Work } from "../api/types";
 import { viewer } from "../app/account";
 import { Button, Check, Field, Segments } from "../ui/controls";
 import { type Fields, Form } from "../ui/Form";
 import { formatDate, formatPercent, formatTime, parseTime } from "../ui/format";
 import { useLoad } from "../ui/hooks";
 import { Await } from "../ui/states";
-import { AucTable, type Judged } from "./plots";
-
-interface Result {
-  models: Record<string, Judged>;
-  verdict: string;
-  n_events: number;
-  n_usable: number;
-  predictions: { viewing_id: string; time_s: number; probability: number | null }[];
-}
+import { AucTable } from "./plots";
 
 const LABELS: Record<string, boolean | null> = {
   yes: true,
@@ -69,7 +62,7 @@ export function Responses() {
 function Study({ viewings }: { viewings: Viewing[] }) {
   const [source, setSource] = useState<"markers" | "times">("markers");
   const [ids, setIds] = useState<string[]>([]);
-  const [result, setResult] = useState<Result>();
+  const [result, setResult] = useState<ResponsesReport>();
   const markers = (text: string) =>
     text
       .split(",")
@@ -86,7 +79,7 @@ function Study({ viewings }: { viewings: Viewing[] }) {
       positive: markers(text("positive")),
       negative: markers(text("negative")),
     });
-    setResult((await finished<Report<Result>>(`/responses/${id}`, following)).result);
+    setResult(await report<ResponsesReport>(`/responses/${id}`, following));
   };
 
   return (
@@ -141,7 +134,7 @@ function Findings({
   n_usable,
   predictions,
   viewings,
-}: Result & { viewings: Viewing[] }) {
+}: ResponsesReport & { viewings: Viewing[] }) {
   return (
     <>
       <p role="status">

@@ -1,18 +1,8 @@
 /** The plots of an evaluation. Each is a table or has its numbers in words, for screen readers. */
+import type { Plots, Standing } from "../api/types";
 import { formatPercent } from "../ui/format";
 
-export interface Judged {
-  auc: number;
-  auc_low: number;
-  auc_high: number;
-  beats_chance?: boolean;
-}
-
-export interface Plots {
-  importance: { feature: string; weight: number }[];
-  correlation: number[][];
-  learning_curve: { n_labels: number; auc: number }[];
-}
+type Judged = Pick<Standing, "auc" | "auc_low" | "auc_high"> & Partial<Standing>;
 
 const percent = (share: number) => `${share * 100}%`;
 

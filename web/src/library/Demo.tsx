@@ -1,5 +1,5 @@
 import { type Following, get, post } from "../api/http";
-import type { Video } from "../api/types";
+import type { System, Video } from "../api/types";
 import { go } from "../app/router";
 import { startRecording } from "../live/session";
 import { simulateAtOnce } from "../live/simulator";
@@ -11,7 +11,7 @@ import { newViewing } from "./viewings";
 
 async function demoViewing() {
   // The same key gives the same video, so the library holds one demo however often it is tried.
-  const { version } = await get<{ version: string }>("/system");
+  const { version } = await get<System>("/system");
   const video = await post<Video>("/videos/demo", undefined, { idempotencyKey: `demo ${version}` });
   return { video, viewing: await newViewing(video.id) };
 }

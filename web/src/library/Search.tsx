@@ -1,5 +1,5 @@
 import { get } from "../api/http";
-import type { Hit } from "../api/types";
+import type { Hit, Hits } from "../api/types";
 import { href } from "../app/router";
 import { formatCount, formatTime } from "../ui/format";
 import { Heading } from "../ui/Heading";
@@ -11,7 +11,7 @@ const KINDS = { title: "Title", transcript: "Said", moment: "Moment", note: "Not
 
 export function Search({ query }: { query: string }) {
   const found = useLoad(
-    (following) => get<{ items: Hit[] }>("/search", { ...following, query: { q: query, limit: LIMIT } }),
+    (following) => get<Hits>("/search", { ...following, query: { q: query, limit: LIMIT } }),
     [query],
   );
   return (

@@ -1,5 +1,7 @@
 /** The server's clock, on which packets and player events are both stamped. */
+
 import { get } from "../api/http";
+import type { Clock } from "../api/types";
 
 const PROBES = 5;
 const RESYNC_S = 60;
@@ -55,7 +57,7 @@ async function sync(maxTripS: number): Promise<void> {
   let best = { tripS: maxTripS, offsetS };
   for (let probe = 0; probe < PROBES; probe++) {
     const sentS = steadyS();
-    const { time_unix_s } = await get<{ time_unix_s: number }>("/time");
+    const { time_unix_s } = await get<Clock>("/time");
     const tripS = steadyS() - sentS;
     if (tripS < best.tripS) best = { tripS, offsetS: time_unix_s - sentS - tripS / 2 };
   }

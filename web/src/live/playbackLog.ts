@@ -1,6 +1,6 @@
 /** What the player did, kept in the browser until the server has it. */
 import { ApiError, post, randomId } from "../api/http";
-import type { PlaybackEvent } from "../api/types";
+import type { LiveEvent } from "../api/types";
 import type { PlayerState } from "../player/player";
 import { recall, remember, rememberedUnder } from "../ui/stored";
 import { nowS, sleep } from "./clock";
@@ -18,7 +18,7 @@ interface Position {
 }
 
 interface Stored {
-  unsent: (PlaybackEvent & { id: string; time_unix_s: number })[];
+  unsent: LiveEvent[];
   /** Where the last event left the player. */
   logged?: Position;
   /** Its last report, which is where a crash stopped it. */
@@ -35,10 +35,10 @@ export function logOf(viewingId: string): PlaybackLog {
 
 export const storedLogs = () => rememberedUnder(KEY).map(logOf);
 
-function changes(before: Position | undefined, now: Position): PlaybackEvent["kind"][] {
+function changes(before: Position | undefined, now: Position): LiveEvent["kind"][] {
   if (!before) return [now.playing ? "play" : "pause"];
   const expectedS = before.timeS + (before.playing ? (now.atS - before.atS) * before.speed : 0);
-  const kinds: PlaybackEvent["kind"][] = [];
+  const kinds: LiveEvent["kind"][] = [];
   if (before.playing && !now.playing) kinds.push("pause");
   if (now.speed !== before.speed) kinds.push("speed");
   if (Math.abs(now.timeS - expectedS) > JUMP_S * before.speed) kinds.push("seek");
@@ -107,7 +107,7 @@ class PlaybackLog {
     if (kinds.length) this.add(kinds, position);
   }
 
-  private add(kinds: PlaybackEvent["kind"][], { atS, timeS, speed }: Position): void {
+  private add(kinds: LiveEvent["kind"][], { atS, timeS, speed }: Position): void {
     const events = kinds.map((kind) => ({ id: randomId(), kind, time_unix_s: atS, video_s: timeS, speed }));
     this.update({ unsent: [...this.stored.unsent, ...events] });
     this.delivered();

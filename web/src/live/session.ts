@@ -1,7 +1,7 @@
 /** Beginning and ending live recordings. The headband stays connected from screen to screen. */
 import { computed, signal } from "@preact/signals";
 import { type Following, finished, post } from "../api/http";
-import type { Recording, Source } from "../api/types";
+import type { NewLive, Recording } from "../api/types";
 import { recall, remember } from "../ui/stored";
 import { keepInStep } from "./clock";
 import { SERVICE } from "./control";
@@ -24,7 +24,11 @@ export function whyNoBluetooth(): string | undefined {
     return "This browser has no Web Bluetooth. Safari and Firefox lack it; Chrome and Edge have it (on Linux, behind the flag “Experimental Web Platform features”). Or use one of the other ways.";
 }
 
-export function startRecording(viewingId: string, source: Source, options: object = {}): Promise<Recording> {
+export function startRecording(
+  viewingId: string,
+  source: NewLive["source"],
+  options: object = {},
+): Promise<Recording> {
   return post(`/viewings/${viewingId}/live`, { source, ...options });
 }
 

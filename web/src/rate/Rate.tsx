@@ -1,9 +1,9 @@
 /** Rating intervals. This screen never asks for their scores, so it cannot give them away. */
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { finished, get, patch } from "../api/http";
-import type { Ratings, Span, Work } from "../api/types";
+import type { Ratings, Span, ToRate } from "../api/types";
+import type { ViewingProps } from "../app/props";
 import { href } from "../app/router";
-import type { ViewingProps } from "../app/ViewingScreen";
 import { useOnly, usePlayer } from "../player/player";
 import { Screen } from "../player/Screen";
 import { Button, Segments } from "../ui/controls";
@@ -20,7 +20,7 @@ export function Rate(props: ViewingProps) {
   const [scope, setScope] = useState<keyof typeof COUNTS>(isCalibration(props.viewing) ? "all" : "sample");
   const loaded = useLoad(
     async (following) => {
-      const { intervals } = await finished<Work & { intervals: Span[] }>(`${path}/sample`, {
+      const { intervals } = await finished<ToRate>(`${path}/sample`, {
         ...following,
         query: { count: COUNTS[scope] },
       });

@@ -1,6 +1,7 @@
 /** Captions with emotion for a reel's moments, and what made each one memorable. */
 import { address, type Following, finished, post } from "../api/http";
-import type { Reel, Report, Video, Work } from "../api/types";
+import { report } from "../api/reports";
+import type { CaptionsReport, ExplanationReport, Reel, Video, Work } from "../api/types";
 import { hasContentService } from "../app/account";
 import { Button, Field } from "../ui/controls";
 import { DialogButton } from "../ui/Dialog";
@@ -47,24 +48,16 @@ export function Captions({ video, reels, disabled }: { video: Video; reels: Reel
   );
 }
 
-interface Described {
-  emotion: string | null;
-  memorability: number;
-}
-
 export function Explanation({ reel, position }: { reel: Reel; position: number }) {
   const path = `/reels/${reel.id}/moments/${position}/explanation`;
   const loaded = useLoad(async (following) => {
-    const captions = await finished<Report<{ moments: Described[] }>>(
-      `/reels/${reel.id}/captions`,
-      following,
-    );
-    const { result } = await finished<Report<{ words: { word: string; weight: number }[] }>>(path, following);
-    return { ...(captions.result.moments[position] as Described), words: result.words };
+    const { moments } = await report<CaptionsReport>(`/reels/${reel.id}/captions`, following);
+    const { words } = await report<ExplanationReport>(path, following);
+    return { ...moments[position], words };
   }, []);
   return (
     <Await of={loaded} doing="Hiding parts of it, to see which matter">
-      {({ words, emotion, memorability }) => {
+      {({ words, emotion, memorability = 0 }) => {
         const heaviest = Math.max(...words.map(({ weight }) => weight), Number.EPSILON);
         return (
           <>

@@ -1,6 +1,6 @@
 /** What the viewer asks of the reel, and what that comes to. */
 import { useState } from "preact/hooks";
-import type { Choice, Moments, Video } from "../api/types";
+import type { Choice, Preview, Video } from "../api/types";
 import { hasContentService } from "../app/account";
 import { href } from "../app/router";
 import { Check, Segments, Select } from "../ui/controls";
@@ -30,7 +30,7 @@ interface Props {
   isRecorded: boolean;
   choice: Choice;
   change: (changes: Partial<Choice>) => void;
-  chosen: Loaded<Moments>;
+  chosen: Loaded<Preview>;
 }
 
 export function Choices({ video, isRecorded, choice, change, chosen }: Props) {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Edit, Moment, Span } from "../api/types";
+import type { Moment, NewEdit, Span } from "../api/types";
 import type { Player } from "../player/player";
 import { Button, Field } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -14,7 +14,7 @@ export interface Editing {
 
 interface Props extends Editing {
   player: Player;
-  save: (edit: Edit) => Promise<void>;
+  save: (edit: NewEdit) => Promise<void>;
   onClose: () => void;
 }
 

@@ -1,5 +1,5 @@
 import { useComputed } from "@preact/signals";
-import type { Edit, Moment, Reel, Video } from "../api/types";
+import type { Moment, NewEdit, Reel, Video } from "../api/types";
 import type { Player } from "../player/player";
 import { youtubeLink } from "../player/YouTube";
 import { Button } from "../ui/controls";
@@ -27,7 +27,7 @@ interface Props {
   player: Player;
   onPlay: (moment: Moment) => void;
   onEdit: (editing: Editing) => void;
-  makeEdit: (edit: Edit) => void;
+  makeEdit: (edit: NewEdit) => void;
 }
 
 export function MomentList(props: Props) {

@@ -1,6 +1,6 @@
 /** Where the scores came from, and the reels that were cut before. */
 import { address, remove } from "../api/http";
-import type { Moments, Reel, Viewing } from "../api/types";
+import type { Preview, Reel, Viewing } from "../api/types";
 import { href } from "../app/router";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { formatCount, formatDate, formatTime, totalS } from "../ui/format";
@@ -10,7 +10,7 @@ import type { Reels } from "./reels";
 interface Props {
   viewing: Viewing;
   reload: () => void;
-  chosen?: Moments;
+  chosen?: Preview;
   reels: Reels;
 }
 

@@ -1,10 +1,10 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { finished } from "../api/http";
-import type { Choice, Intervals, Moments, Span } from "../api/types";
+import type { Choice, Intervals, Preview as PreviewedMoments, Span } from "../api/types";
+import type { ViewingProps } from "../app/props";
 import { place } from "../app/router";
-import type { ViewingProps } from "../app/ViewingScreen";
 import { useOnly, usePlayer } from "../player/player";
-import { contentLanes, interestLane, isFilled, momentsLane } from "../timeline/lanes";
+import { contentRows, interestRow, isFilled, momentsRow } from "../timeline/rows";
 import { Legend, Timeline } from "../timeline/Timeline";
 import { Button } from "../ui/controls";
 import { holds } from "../ui/format";
@@ -36,7 +36,10 @@ export function Review({ viewing, video, reload }: ViewingProps) {
 
   const chosen = useLoad(
     async (following) => {
-      const found = await finished<Moments>(`${path}/moments`, { ...following, query: { ...choice } });
+      const found = await finished<PreviewedMoments>(`${path}/moments`, {
+        ...following,
+        query: { ...choice },
+      });
       rememberChoice(viewing.id, choice); // only one that worked
       return found;
     },
@@ -57,11 +60,11 @@ export function Review({ viewing, video, reload }: ViewingProps) {
     ),
   );
   const reels = useReels(viewing.id, video, choice, chosen.busy ? undefined : moments);
-  const lanes = useMemo(
+  const rows = useMemo(
     () => [
-      momentsLane(moments ?? NONE),
-      interestLane(intervals, moments ?? NONE),
-      ...contentLanes(analysis.data),
+      momentsRow(moments ?? NONE),
+      interestRow(intervals, moments ?? NONE),
+      ...contentRows(analysis.data),
     ],
     [moments, intervals, analysis.data],
   );
@@ -123,7 +126,7 @@ export function Review({ viewing, video, reload }: ViewingProps) {
       </div>
       <Timeline
         durationS={video.duration_s}
-        lanes={lanes}
+        rows={rows}
         player={player}
         moments={moments}
         onSeek={seek}

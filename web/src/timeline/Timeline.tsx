@@ -7,7 +7,7 @@ import { isDark } from "../app/theme";
 import type { Player } from "../player/player";
 import { Button } from "../ui/controls";
 import { clamp, formatTime } from "../ui/format";
-import { heightOf, type Lane, paint, paintOver, paletteOf } from "./paint";
+import { heightOf, paint, paintOver, paletteOf, type Row } from "./paint";
 
 const MAX_PX_PER_S = 40;
 const GRIP_PX = 6;
@@ -15,7 +15,7 @@ const KEY_STEP_S = 5;
 
 interface Props {
   durationS: number;
-  lanes: Lane[];
+  rows: Row[];
   player: Player;
   onSeek: (timeS: number) => void;
   /** Their edges can be dragged. */
@@ -29,7 +29,7 @@ interface Props {
 
 export function Timeline({
   durationS,
-  lanes,
+  rows,
   player,
   onSeek,
   moments = [],
@@ -48,7 +48,7 @@ export function Timeline({
 
   const maxZoom = Math.max((durationS * MAX_PX_PER_S) / widthPx, 1);
   const pxPerS = (widthPx * zoom) / durationS;
-  const heightPx = heightOf(lanes);
+  const heightPx = heightOf(rows);
   const strip = () => scroller.current as HTMLDivElement;
   const xAt = (event: MouseEvent) => event.clientX - strip().getBoundingClientRect().left;
   const timeAt = (x: number) => clamp((strip().scrollLeft + x) / pxPerS, 0, durationS);
@@ -75,7 +75,7 @@ export function Timeline({
       pen.resetTransform();
       pen.scale(devicePixelRatio, devicePixelRatio);
       pen.clearRect(0, 0, widthPx, heightPx);
-      paint(pen, view, lanes);
+      paint(pen, view, rows);
       paintOver(pen, view, heightPx, player.state.peek().timeS, dragged);
     };
     element.addEventListener("scroll", redraw);
@@ -84,7 +84,7 @@ export function Timeline({
       element.removeEventListener("scroll", redraw);
       unsubscribe();
     };
-  }, [lanes, widthPx, pxPerS, isDark.value, dragged?.start_s, dragged?.end_s]);
+  }, [rows, widthPx, pxPerS, isDark.value, dragged?.start_s, dragged?.end_s]);
 
   /** About the point `x`, or else the playhead if it is in view. */
   const zoomBy = (factor: number, x?: number) => {

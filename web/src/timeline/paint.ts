@@ -17,8 +17,8 @@ export interface View extends Span {
   palette: Palette;
 }
 
-/** A lane draws from y = 0 to its height. */
-export interface Lane {
+/** A row draws from y = 0 to its height. */
+export interface Row {
   title?: string;
   heightPx: number;
   draw: (pen: CanvasRenderingContext2D, view: View, heightPx: number) => void;
@@ -32,8 +32,8 @@ export function extent(view: View, span: Span): [number, number] {
   return [xOf(view, span.start_s), (span.end_s - span.start_s) * view.pxPerS];
 }
 
-const roomPx = (lane: Lane) => (lane.title ? TITLE_PX : 0) + lane.heightPx + GAP_PX;
-export const heightOf = (lanes: Lane[]) => lanes.reduce((sum, lane) => sum + roomPx(lane), AXIS_PX + GAP_PX);
+const roomPx = (row: Row) => (row.title ? TITLE_PX : 0) + row.heightPx + GAP_PX;
+export const heightOf = (rows: Row[]) => rows.reduce((sum, row) => sum + roomPx(row), AXIS_PX + GAP_PX);
 
 /** A canvas knows nothing of the style sheet's light-dark(), so each colour is resolved on an element. */
 export function paletteOf(element: HTMLElement): Palette {
@@ -44,19 +44,19 @@ export function paletteOf(element: HTMLElement): Palette {
   return Object.fromEntries(INKS.map(resolve));
 }
 
-export function paint(pen: CanvasRenderingContext2D, view: View, lanes: Lane[]): void {
+export function paint(pen: CanvasRenderingContext2D, view: View, rows: Row[]): void {
   pen.font = "500 11px 'Inter Variable', sans-serif";
   pen.textBaseline = "middle";
-  drawAxis(pen, view, heightOf(lanes));
+  drawAxis(pen, view, heightOf(rows));
   let top = AXIS_PX + GAP_PX;
-  for (const lane of lanes) {
+  for (const row of rows) {
     pen.save();
     pen.fillStyle = view.palette.muted;
-    if (lane.title) pen.fillText(lane.title, 5, top + TITLE_PX / 2);
-    pen.translate(0, top + (lane.title ? TITLE_PX : 0));
-    lane.draw(pen, view, lane.heightPx);
+    if (row.title) pen.fillText(row.title, 5, top + TITLE_PX / 2);
+    pen.translate(0, top + (row.title ? TITLE_PX : 0));
+    row.draw(pen, view, row.heightPx);
     pen.restore();
-    top += roomPx(lane);
+    top += roomPx(row);
   }
 }
 

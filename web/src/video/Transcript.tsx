@@ -10,18 +10,15 @@ import { formatTime } from "../ui/format";
 import { useAction, useLoad } from "../ui/hooks";
 import { Failure, Outcome } from "../ui/states";
 
-type Said = Cue & { speaker?: string };
-type Words = Omit<Transcript, "cues"> & { cues: Said[]; caveats: string[] };
-
 export function TranscriptCard({ video, player }: { video: Video; player: Player }) {
   const path = `/videos/${video.id}/transcript`;
   const action = useAction();
   const loaded = useLoad(async (following) => {
-    const now = await get<Words>(path, following);
+    const now = await get<Transcript>(path, following);
     if (!now.work || !isUnfinished(now.work)) return now;
     // Uploaded subtitles end the job, and a failure shows in the transcript's `work`.
     await finished(`/jobs/${now.work.id}`, following).catch(() => undefined);
-    return get<Words>(path, following);
+    return get<Transcript>(path, following);
   }, []);
   const { cues = [], caveats = [], work } = loaded.data ?? {};
   const isEmpty = !loaded.busy && !cues.length;
@@ -67,7 +64,7 @@ export function TranscriptCard({ video, player }: { video: Video; player: Player
 }
 
 /** Thousands of lines are drawn once; only the highlight moves. */
-function Cues({ cues, player }: { cues: Said[]; player: Player }) {
+function Cues({ cues, player }: { cues: Cue[]; player: Player }) {
   const list = useRef<HTMLOListElement>(null);
   const current = useComputed(() =>
     cues.findLastIndex((cue) => cue.start_s <= player.state.value.timeS + 0.01),

@@ -2,11 +2,12 @@ import { useEffect, useMemo } from "preact/hooks";
 import { get, getAll, patch, post, remove } from "../api/http";
 import type { Analysis, Video, Viewing } from "../api/types";
 import { hasContentService } from "../app/account";
+import type { VideoProps } from "../app/props";
 import { go, place } from "../app/router";
 import { Audience } from "../insight/Audience";
 import { usePlayer } from "../player/player";
 import { Screen } from "../player/Screen";
-import { contentLanes } from "../timeline/lanes";
+import { contentRows } from "../timeline/rows";
 import { Timeline } from "../timeline/Timeline";
 import { Button, Field } from "../ui/controls";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
@@ -19,12 +20,6 @@ import { hasPictures } from "../ui/Thumbnail";
 import { ContentOff, useAnalysis } from "./content";
 import { TranscriptCard } from "./Transcript";
 import { Viewings } from "./Viewings";
-
-export interface VideoProps {
-  video: Video;
-  viewings: Viewing[];
-  reload: () => void;
-}
 
 export function VideoScreen({ id }: { id: string }) {
   const loaded = useLoad(async (following) => {
@@ -42,7 +37,7 @@ export function VideoScreen({ id }: { id: string }) {
 function About(props: VideoProps) {
   const { video, reload } = props;
   const [player, analysis] = [usePlayer(), useAnalysis(video)];
-  const lanes = useMemo(() => contentLanes(analysis.data), [analysis.data]);
+  const rows = useMemo(() => contentRows(analysis.data), [analysis.data]);
   const path = `/videos/${video.id}`;
   const kind = video.youtube_id ? "YouTube link" : video.has_video ? "Video" : "Sound only";
 
@@ -86,10 +81,10 @@ function About(props: VideoProps) {
       <div class="stage">
         <div class="stack">
           <Screen video={video} player={player} />
-          {lanes.length > 0 && (
+          {rows.length > 0 && (
             <Timeline
               durationS={video.duration_s}
-              lanes={lanes}
+              rows={rows}
               player={player}
               onSeek={(timeS) => player.seek(timeS)}
             />

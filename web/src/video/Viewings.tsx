@@ -1,6 +1,7 @@
 import { remove } from "../api/http";
 import type { Viewing } from "../api/types";
 import { isOwner } from "../app/account";
+import type { VideoProps } from "../app/props";
 import { href } from "../app/router";
 import { ViewingLink } from "../library/ViewingLink";
 import { openViewing } from "../library/viewings";
@@ -10,7 +11,6 @@ import { ConfirmButton } from "../ui/Dialog";
 import { formatDate } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Outcome } from "../ui/states";
-import type { VideoProps } from "./VideoScreen";
 
 export function Viewings({ video, viewings, reload }: VideoProps) {
   const action = useAction();

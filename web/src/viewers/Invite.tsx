@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { getAll, post, put } from "../api/http";
-import type { Video, Viewer } from "../api/types";
+import type { Token, Video, Viewer } from "../api/types";
 import { Button, Copyable, Field } from "../ui/controls";
 import { type Fields, Form } from "../ui/Form";
 import { useLoad } from "../ui/hooks";
@@ -12,8 +12,7 @@ export function Invite({ person }: { person: Viewer }) {
   const videos = useLoad((following) => getAll<Video>("/videos", following), []).data ?? [];
 
   // The address that this browser reached is one that works, which the server cannot know of its own.
-  const make = async () =>
-    setLink(`${location.origin}/#token=${(await post<{ token: string }>(`${path}/token`)).token}`);
+  const make = async () => setLink(`${location.origin}/#token=${(await post<Token>(`${path}/token`)).token}`);
   const give = async ({ text }: Fields) => {
     await put(`${path}/videos/${text("video")}`, {});
     setGiven(videos.find(({ id }) => id === text("video"))?.title);

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { upload } from "../api/files";
 import { type Following, finished, get, put } from "../api/http";
-import type { PlaybackEvent, Viewing } from "../api/types";
+import type { Playback, PlaybackEvent, Viewing } from "../api/types";
 import { Button, Check, Field } from "../ui/controls";
 import { type Fields, Form } from "../ui/Form";
 import { parseTime } from "../ui/format";
@@ -82,10 +82,7 @@ const isSteadyWithMarks = (events: PlaybackEvent[]) =>
   events.length > 1 && events.slice(1).every(({ kind }) => kind === "mark");
 
 export function LineUp({ viewing, onDone }: Props) {
-  const log = useLoad(
-    () => get<{ events: (PlaybackEvent & { time_s: number })[] }>(`/viewings/${viewing.id}/playback`),
-    [],
-  );
+  const log = useLoad(() => get<Playback>(`/viewings/${viewing.id}/playback`), []);
   return (
     <Await of={log} doing="Reading">
       {({ events }) => (

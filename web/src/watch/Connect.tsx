@@ -1,9 +1,9 @@
 /** Choosing where a viewing's EEG comes from. */
 import type { ComponentChildren } from "preact";
-import type { Source } from "../api/types";
+import type { NewLive } from "../api/types";
 import { hostsOf, isOwner } from "../app/account";
+import type { ViewingProps } from "../app/props";
 import { go, type Step } from "../app/router";
-import type { ViewingProps } from "../app/ViewingScreen";
 import { chooseDevice, link, startRecording, whyNoBluetooth } from "../live/session";
 import { Button, Field } from "../ui/controls";
 import { DialogButton } from "../ui/Dialog";
@@ -55,7 +55,7 @@ export function Connect({ viewing, reload }: ViewingProps) {
     reload();
   };
   const start =
-    (source: Source) =>
+    (source: NewLive["source"]) =>
     async ({ text }: Fields) => {
       const given = ["worker", "name", "port"].filter(text).map((name) => [name, text(name)]);
       await startRecording(viewing.id, source, Object.fromEntries(given));

@@ -1,8 +1,8 @@
 /** A recording that is going on: fitting the headband, then watching. */
 import { useEffect, useMemo } from "preact/hooks";
 import { remove } from "../api/http";
+import type { ViewingProps } from "../app/props";
 import { go, href, type Step } from "../app/router";
-import type { ViewingProps } from "../app/ViewingScreen";
 import { keepInStep } from "../live/clock";
 import { Feed } from "../live/feed";
 import { refused } from "../live/relay";

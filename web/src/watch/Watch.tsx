@@ -1,16 +1,16 @@
 import { useComputed } from "@preact/signals";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Following, get } from "../api/http";
-import type { Intervals, PlaybackEvent } from "../api/types";
+import type { Intervals, Playback } from "../api/types";
+import type { ViewingProps } from "../app/props";
 import { href } from "../app/router";
-import type { ViewingProps } from "../app/ViewingScreen";
 import type { Feed } from "../live/feed";
 import { logOf } from "../live/playbackLog";
 import { finishRecording } from "../live/session";
 import { type Player, usePlayer } from "../player/player";
 import { Screen } from "../player/Screen";
 import { isCalibration } from "../rate/plan";
-import { interestLane } from "../timeline/lanes";
+import { interestRow } from "../timeline/rows";
 import { Timeline } from "../timeline/Timeline";
 import { Button, Check, Select } from "../ui/controls";
 import { clamp, formatCount, formatTime } from "../ui/format";
@@ -55,7 +55,7 @@ export function Watch({ viewing, video, reload, feed }: ViewingProps & { feed: F
   const [player, finishing] = [usePlayer(), useAction()];
   const [isScoreShown, showScore] = useState(false);
   const [newMarksS, setNewMarksS] = useState<number[]>([]);
-  const earlier = useLoad(() => get<{ events: PlaybackEvent[] }>(`/viewings/${viewing.id}/playback`), []);
+  const earlier = useLoad(() => get<Playback>(`/viewings/${viewing.id}/playback`), []);
   const speed = useComputed(() => player.state.value.speed).value;
   const hasEnded = useComputed(() => player.state.value.ended).value;
   const isSimulator = viewing.recording?.live === "simulator";
@@ -139,18 +139,13 @@ export function Watch({ viewing, video, reload, feed }: ViewingProps & { feed: F
 
 function LiveScore({ viewing, video, player }: Omit<ViewingProps, "reload"> & { player: Player }) {
   const scores = useLoad((following) => get<Intervals>(`/viewings/${viewing.id}/intervals`, following), []);
-  const lanes = useMemo(() => [interestLane(scores.data?.intervals ?? [], [])], [scores.data]);
+  const rows = useMemo(() => [interestRow(scores.data?.intervals ?? [], [])], [scores.data]);
   useEffect(() => {
     const timer = setInterval(scores.reload, SCORES_EVERY_MS);
     return () => clearInterval(timer);
   }, []);
   return (
-    <Timeline
-      durationS={video.duration_s}
-      lanes={lanes}
-      player={player}
-      onSeek={(timeS) => player.seek(timeS)}
-    >
+    <Timeline durationS={video.duration_s} rows={rows} player={player} onSeek={(timeS) => player.seek(timeS)}>
       <small>Provisional: each stretch is ranked against the rest, so the bars move as you go on.</small>
     </Timeline>
   );

@@ -1,13 +1,13 @@
 /** What a timeline can show. */
 import type { Analysis, Interval, Span } from "../api/types";
 import { clamp, holds } from "../ui/format";
-import { extent, type Ink, isInView, type Lane, type View, xOf } from "./paint";
+import { extent, type Ink, isInView, type Row, type View, xOf } from "./paint";
 
 const HATCH_PX = 7;
 const MIN_GAPPED_PX = 6; // narrower bars touch
 
-export function momentsLane(moments: Span[]): Lane {
-  const draw: Lane["draw"] = (pen, view, heightPx) => {
+export function momentsRow(moments: Span[]): Row {
+  const draw: Row["draw"] = (pen, view, heightPx) => {
     pen.textAlign = "center";
     moments.forEach((moment, at) => {
       if (!isInView(view, moment)) return;
@@ -27,11 +27,11 @@ export function momentsLane(moments: Span[]): Lane {
 export const isFilled = (interval: Interval) =>
   (interval.basis === "content" || interval.basis === "words") && interval.score !== null;
 
-export function interestLane(intervals: Interval[], moments: Span[]): Lane {
+export function interestRow(intervals: Interval[], moments: Span[]): Row {
   const isChosen = intervals.map((one) =>
     moments.some((moment) => holds(moment, (one.start_s + one.end_s) / 2)),
   );
-  const draw: Lane["draw"] = (pen, view, heightPx) => {
+  const draw: Row["draw"] = (pen, view, heightPx) => {
     const unusable = new Path2D();
     intervals.forEach((interval, at) => {
       if (!isInView(view, interval)) return;
@@ -68,8 +68,8 @@ function hatch(pen: CanvasRenderingContext2D, view: View, area: Path2D, heightPx
 }
 
 /** A value a second, from `low` to 1. Where a pixel holds several, their mean. */
-function trackLane(title: string, values: number[], low: number): Lane {
-  const draw: Lane["draw"] = (pen, view, heightPx) => {
+function trackRow(title: string, values: number[], low: number): Row {
+  const draw: Row["draw"] = (pen, view, heightPx) => {
     const step = Math.ceil(2 / view.pxPerS);
     pen.fillStyle = view.palette.line;
     pen.fillRect(0, heightPx / 2, xOf(view, view.end_s), 1);
@@ -87,17 +87,17 @@ function trackLane(title: string, values: number[], low: number): Lane {
   return { title, heightPx: 36, draw };
 }
 
-export function contentLanes(analysis: Analysis | undefined): Lane[] {
+export function contentRows(analysis: Analysis | undefined): Row[] {
   if (!analysis?.arousal.length) return [];
   return [
-    trackLane("Arousal: calm to stirring", analysis.arousal, -1),
-    trackLane("Valence: unpleasant to pleasant", analysis.valence, -1),
-    trackLane("Memorability", analysis.memorability, 0),
+    trackRow("Arousal: calm to stirring", analysis.arousal, -1),
+    trackRow("Valence: unpleasant to pleasant", analysis.valence, -1),
+    trackRow("Memorability", analysis.memorability, 0),
   ];
 }
 
 /** On a scale from 0 to 1. */
-export interface Estimate extends Span {
+export interface BandPoint extends Span {
   value: number | null;
   low: number | null;
   high: number | null;
@@ -105,8 +105,8 @@ export interface Estimate extends Span {
 }
 
 /** Each value as a step, on its band. */
-export function bandLane(title: string, estimates: Estimate[], heightPx: number): Lane {
-  const draw: Lane["draw"] = (pen, view) => {
+export function bandRow(title: string, estimates: BandPoint[], heightPx: number): Row {
+  const draw: Row["draw"] = (pen, view) => {
     for (const one of estimates.filter((estimate) => isInView(view, estimate))) {
       const [x, width] = extent(view, one);
       const yOf = (value: number) => heightPx * (1 - clamp(value, 0, 1));
