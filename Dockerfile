@@ -1,7 +1,7 @@
 FROM python:3.11-slim-bookworm
 
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ffmpeg \
+    && apt-get install -y --no-install-recommends ffmpeg haproxy \
     && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner and mode from the folder that it is mounted over.
 RUN useradd --uid 1000 --create-home mindframes \
@@ -22,6 +22,7 @@ RUN if [ "$EXTRA" = content ]; then \
 COPY . /src
 RUN pip install --no-deps /src
 
-USER mindframes
+# By number, or Kubernetes cannot tell that it is not root.
+USER 1000
 EXPOSE 8000
 CMD ["mindframes", "worker", "api", "--host", "0.0.0.0"]

@@ -44,12 +44,13 @@ services:
     # No network: on Linux, any user of the host could reach a container's address.
     network_mode: none
     command: >-
-      redis-server --dir /data --appendonly yes --save "" --maxmemory-policy noeviction
-      --stream-node-max-entries 1 --bind 127.0.0.1 --unixsocket /data/socket --unixsocketperm 777
-    volumes: [redis:/data]
+      redis-server --appendonly no --save "" --maxmemory-policy noeviction
+      --bind 127.0.0.1 --unixsocket /data/socket --unixsocketperm 777
+    volumes: [redis:/data] # for the socket alone
     restart: unless-stopped
     healthcheck:
-      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      # Earlier releases had it keep a log, which erasure would no longer reach.
+      test: [CMD-SHELL, "rm -rf /data/appendonlydir; redis-cli ping | grep -q PONG"]
       interval: 2s
       retries: 30
 
@@ -57,11 +58,20 @@ services:
     <<: *service
     build: .
     command: [mindframes, worker, api, --host, 0.0.0.0]
-    ports: ["127.0.0.1:${MINDFRAMES_PORT:-8000}:8000"]
-    healthcheck:
+    healthcheck: &answers
       test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"
       interval: 10s
       start_period: 30s
+
+  proxy:
+    <<: *service
+    command: [haproxy, -db, -f, /src/compose/haproxy.cfg]
+    environment: {}
+    volumes: []
+    ports: ["127.0.0.1:${MINDFRAMES_PORT:-8000}:8000"]
+    depends_on:
+      api: { condition: service_started }
+    healthcheck: *answers
 
   ingest:
     <<: *worker

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from mindframes.commands.server.worker import SERVICES
 from tests.support import ROOT
 
 FILES = ["docker-compose.yml", *sorted(f"compose/{path.name}" for path in ROOT.glob("compose/*.yml"))]
+CLUSTER = "compose/cluster.yml"
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(("MINDFRAMES_", "COMPOSE_"))}
 
 
@@ -53,7 +55,7 @@ def published(service):
     return [port if isinstance(port, str) else layout.format(**port) for port in service.get("ports", ())]
 
 
-def test_the_link_follows_the_port_and_only_the_api_is_published(config):
+def test_the_link_follows_the_port_and_only_the_proxy_is_published(config):
     services = config(MINDFRAMES_PORT="9000")["services"]
     environment = services["api"]["environment"]
     assert (environment["MINDFRAMES_PUBLIC_PORT"], environment["MINDFRAMES_PUBLIC_URL"]) == ("9000", "")
@@ -61,7 +63,7 @@ def test_the_link_follows_the_port_and_only_the_api_is_published(config):
 
 
 def test_the_overrides_add_to_the_file_and_the_volumes_keep_their_names(config):
-    project = config(*FILES, MINDFRAMES_PUBLIC_URL="https://example.org")
+    project = config(*FILES, MINDFRAMES_PUBLIC_URL="https://example.org", S3_SECRET_KEY="hush")
     ingest = project["services"]["ingest"]
     assert published(ingest) == ["127.0.0.1:5000:5000/udp"]
     assert sorted(ingest["security_opt"]) == ["apparmor:unconfined", "no-new-privileges:true"]
@@ -69,6 +71,18 @@ def test_the_overrides_add_to_the_file_and_the_volumes_keep_their_names(config):
     assert ingest["environment"]["MINDFRAMES_PUBLIC_URL"] == "https://example.org"
     if "name" in project:  # Compose 1 does not print it
         assert project["volumes"]["data"]["name"] == "mindframes_data"
+
+
+def test_with_postgresql_and_s3_any_service_can_be_scaled_and_none_uses_the_shared_folder(config):
+    services = config(FILES[0], CLUSTER, S3_SECRET_KEY="hush")["services"]
+    assert [name for name, one in services.items() if published(one)] == ["proxy"]
+    assert {services[name]["network_mode"] for name in ("postgres", "s3", "redis")} == {"none"}
+    for name in SERVICES:
+        environment = services[name]["environment"]
+        assert environment["MINDFRAMES_STORAGE_URL"] == "s3://mindframes"
+        assert environment["AWS_SECRET_ACCESS_KEY"] == services["s3"]["environment"]["AWS_SECRET_ACCESS_KEY"]
+        assert not environment["MINDFRAMES_DATA_DIR"].startswith("/data")
+        assert ("MINDFRAMES_DATABASE_URL" in environment) == (name == "api")
 
 
 @pytest.mark.parametrize("name", FILES)
