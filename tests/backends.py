@@ -24,7 +24,7 @@ BUCKET = "mindframes"
 
 def program(name, *folders):
     """From `folders`, from where `./run test` installs, or from PATH."""
-    places = [*folders, ROOT / ".tools" / "bin", *os.get_exec_path(), "/usr/sbin"]
+    places = [*folders, *ROOT.glob(".tools/*/bin"), *os.get_exec_path(), "/usr/sbin"]
     found = shutil.which(name, path=os.pathsep.join(map(str, places)))
     return found or lacking(f"{name} is not installed; `./run test` installs it where it can")
 
@@ -118,7 +118,14 @@ class Postgres(Backend):
         subprocess.run([initdb, "--no-sync", *text, *access, "data"], check=True, **options)
 
     def command(self):
-        return [self.program, "-D", "data", "-h", LOOPBACK, "-p", str(self.port), "-k", "", "-N", "400"]
+        address = ("-h", LOOPBACK, "-p", str(self.port), "-k", "")
+        return [self.program, "-D", "data", *address, "-N", "400", "--dynamic-shared-memory-type=mmap"]
+
+    def __exit__(self, *_):
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT)  # SIGKILL would leave its shared memory behind
+            self.process.wait()
+        super().__exit__()
 
     def url(self, database):
         return f"postgresql://mindframes:{self.password}@{LOOPBACK}:{self.port}/{database}"

@@ -79,11 +79,11 @@ class Stack:
     def wait_until_ready(self):
         until(self._has_redis)
         apis = [name for name in self.processes if service_of(name) == "api"]
-        services = set(map(service_of, self.processes)) - {"api", "redis"}
+        services = set(map(service_of, self.processes)) - {"api", "redis", "proxy"}
         until(lambda: self._none_failed() and services <= self._announced(), 120)
-        for url in map(self.url_of, apis):
-            until(lambda url=url: self._none_failed() and self._answers(f"{url}/healthz"), 120)
-            self.http.get(f"{url}/v1/system")  # so that the API has heard of them too
+        for api in apis:
+            until(lambda api=api: self._none_failed() and self._is_ready(api), 120)
+            self.http.get(f"{self.url_of(api)}/v1/system")  # so that the API has heard of them too
 
     def url_of(self, api):
         """The socket is ours, so that requests wait while that API restarts."""
@@ -213,9 +213,9 @@ class Stack:
             assert (process.poll() or 0) <= 0, (self.folder / f"{name}.log").read_text()[-3000:]
         return True
 
-    def _answers(self, url):
+    def _is_ready(self, api):
         with suppress(httpx.TransportError):
-            return self.http.get(url, timeout=2).is_success
+            return self.http.get(f"{self.url_of(api)}/healthz", timeout=2).is_success
 
     def _has_redis(self):
         with suppress(redis.RedisError):

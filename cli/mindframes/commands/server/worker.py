@@ -4,8 +4,10 @@ import argparse
 import asyncio
 import resource
 import socket
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from importlib import import_module
+from itertools import count
+from pathlib import Path
 
 import structlog
 
@@ -55,7 +57,17 @@ def _run_api(settings: Settings, descriptors: list[int] | None) -> None:
 
     inherited = [socket.socket(fileno=descriptor) for descriptor in descriptors or ()]
     sockets = nullcontext(inherited) if inherited else listening(settings)
-    with sockets as listeners:
+    with _serving(settings.data_dir), sockets as listeners:
         prepare_sign_in(settings, listeners[0].getsockname()[1])
         structlog.get_logger().info("listening", address=address(settings), sign_in=HOW_TO_SIGN_IN)
         run_api(settings, listeners)
+
+
+def _serving(data_dir: Path) -> ExitStack:
+    """Hold the first lock that no other API has, by which commands can tell that a server runs here."""
+    held = ExitStack()
+    for slot in count():
+        with suppress(InputError):
+            held.enter_context(data_folder.exclusive(data_dir, f"api-{slot}"))
+            break
+    return held
