@@ -5,6 +5,8 @@ then a Fourier transform of each second. It does no bridging, blink counting or 
 for a viewer of ten 20-minute viewings with every interval rated, and includes the test for promotion.
 """
 
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -30,6 +32,11 @@ def cpu_s(job):
         return time.process_time() - began_s
 
     return min(once() for _ in range(3))
+
+
+def import_s(module, after):
+    script = f"import time, {after}; t = time.process_time(); import {module}; print(time.process_time() - t)"
+    return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3))
 
 
 def with_scipy(samples_uv, rate):
@@ -69,4 +76,7 @@ def measure() -> str:
         "Evaluation for that viewer": lambda: evaluate(label_viewings(feedback)),
     }
     with threadpool_limits(1):
-        return table(["Job", "CPU seconds"], [[name, f"{cpu_s(job):.3f}"] for name, job in jobs.items()])
+        times_s = {name: cpu_s(job) for name, job in jobs.items()}
+    times_s["Importing `scipy.signal`"] = import_s("scipy.signal", after="numpy")
+    times_s["Importing pyRiemann after it"] = import_s("pyriemann", after="scipy.signal")
+    return table(["Job", "CPU seconds"], [[name, f"{time_s:.3f}"] for name, time_s in times_s.items()])

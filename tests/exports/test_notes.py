@@ -105,7 +105,9 @@ def test_the_storyboard_keeps_accents_and_other_scripts(write, highlights):
     titles = ["Ca", "\u00c7a", "\u0434\u0430", "\u03bd\u03b1\u03b9", "\U0010fffd"]
     sheets = {write("storyboard", replace(highlights, title=title)).read_bytes() for title in titles}
     assert len(sheets) == len(titles)
-    assert drawable("\u00c7a \U0010fffd \u0434\u0430", best_font("", 14)) == "\u00c7a \u0434\u0430"
+    latin, greek, cyrillic = "\u00c7a", "\u03bd\u03b1\u03af", "\u0434\u0430"
+    drawn = drawable(f"{latin} \U0010fffd {greek} {cyrillic}", best_font("", 14))
+    assert drawn == f"{latin} {greek} {cyrillic}"
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ export function YouTube({
         speed: Number(known.playbackRate) || 1,
       };
     };
-    const hear = ({ origin, source, data }: MessageEvent) => {
+    const onMessage = ({ origin, source, data }: MessageEvent) => {
       if (origin !== ORIGIN || source !== frame.current?.contentWindow || typeof data !== "string") return;
       const { event, info } = JSON.parse(data);
       if (event === "initialDelivery") begin();
@@ -103,7 +103,7 @@ export function YouTube({
       hailing = setInterval(() => say({ event: "listening" }), HAIL_MS);
     };
     frame.current?.addEventListener("load", hail, { signal: leaving.signal });
-    addEventListener("message", hear, { signal: leaving.signal });
+    addEventListener("message", onMessage, { signal: leaving.signal });
     return () => {
       leaving.abort();
       clearInterval(hailing);

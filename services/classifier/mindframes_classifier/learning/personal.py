@@ -25,8 +25,8 @@ class Training(Promotion):
     model: Model
 
     def report(self) -> TrainingReport:
-        named = vars(self) | {"model": self.model.name}
-        return TrainingReport(**named, simulated=self.model.simulated)
+        figures = {name: value for name, value in vars(self).items() if name != "model"}
+        return TrainingReport(**figures, model=self.model.name, simulated=self.model.simulated)
 
 
 def model_in_use(current: Model | None, viewings: Sequence[Labelled]) -> Model | None:
