@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.live.recording import clock
-from mindframes_ingest.live.recording.assembler import Assembler
+from mindframes_ingest.live.recording.assembler import Assembler, Tally
 from mindframes_ingest.live.recording.finish import build_recording
 from mindframes_ingest.live.recording.journal import encode_record
 from mindframes_ingest.live.sources.readings import Battery, Eeg, Link, State, Stream
@@ -76,7 +76,8 @@ def test_samples_sent_faster_than_real_time_keep_their_rate():
 
 def test_the_steady_clock_follows_sleep_but_never_goes_back(monkeypatch):
     monkeypatch.setattr(clock, "time", system := type("System", (), {})())
-    system.time, system.monotonic = iter([100, 101, 500, 400]).__next__, iter([0, 1, 2, 3]).__next__
+    system.monotonic = iter([0, 1, 2, 3]).__next__
+    monkeypatch.setattr(clock, "now_s", iter([100, 101, 500, 400]).__next__)
     steady = clock.SteadyClock()
     assert [steady.now_s() for _ in range(3)] == pytest.approx([101, 500, 501], abs=0.001)
 
@@ -158,8 +159,8 @@ JOURNAL = journal_of(READINGS)
 
 @given(size=st.integers(0, len(JOURNAL)))
 def test_a_journal_torn_anywhere_is_continued_with_nothing_lost_or_doubled(size):
-    """The spool is played again from its start, as after a crash."""
-    continued = JOURNAL[:size] + Assembler(JOURNAL[:size], fed_again=True).feed(READINGS, 0).records
+    """The source is played again from its start, as after a crash."""
+    continued = JOURNAL[:size] + Assembler(Tally.of(JOURNAL[:size]), fed_again=True).feed(READINGS, 0).records
     recording, _ = build_recording(continued)
     (segment,) = recording.segments
     np.testing.assert_array_equal(segment.samples_uv, samples_of(READINGS))
@@ -169,7 +170,7 @@ def test_a_journal_torn_anywhere_is_continued_with_nothing_lost_or_doubled(size)
 
 def test_the_time_that_a_crash_took_is_a_gap():
     torn = JOURNAL[:-700]
-    assembled = Assembler(torn).feed(decoded(packets_of(60, START_S + 30)), 0)
+    assembled = Assembler(Tally.of(torn)).feed(decoded(packets_of(60, START_S + 30)), 0)
     assert assembled.blocks[0].starts_s == pytest.approx([30], abs=1e-4)
     assert build_recording(torn + assembled.records)[0].segments[1].start_s == pytest.approx(30, abs=1e-4)
 

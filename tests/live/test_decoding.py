@@ -9,13 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindframes_ingest.live.muse import athena, classic
-from mindframes_ingest.live.muse.control import ReplyReader, encode_command, model_of
+from mindframes_ingest.live.muse.control import encode_command, model_of
 from mindframes_ingest.live.muse.decoder import Decoder
 from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets, unpack_packets
 from mindframes_ingest.live.recording.assembler import Assembler
 from mindframes_ingest.live.sources.readings import Battery, Eeg, State, Stream
+from mindframes_shared.contracts import codec
 from mindframes_shared.domain.eeg.recording import Motion
 from mindframes_shared.domain.errors import LimitError
+from mindframes_shared.formats.muse_replies import ReplyReader
 from tests.live.headband import EEG, IDENTIFIERS, ramp_uv, reply_pieces
 from tests.live.support import (
     GROUP_S,
@@ -198,6 +200,16 @@ def test_a_spool_read_in_pieces_of_any_size_gives_the_same_journal(is_athena, si
     assert rest == b""
     assert readings[0].detail == "Muse-é"
     assert journal_of(readings + decoder.flush()) == journal_of(decoded(packets))
+
+
+@given(athena=st.booleans(), cut=st.integers(0, 200), seed=st.integers(0, 99))
+def test_another_process_carries_on_from_a_decoders_state(athena, cut, seed):
+    chance = np.random.default_rng(seed)
+    packets = [packet for packet in packets_of(40, athena=athena) if chance.random() > 0.05]
+    first, second = Decoder(), Decoder()
+    readings = first.feed(packets[: (cut := cut % len(packets))])
+    second.resume(codec.decode(codec.encode(first.state()), dict))
+    assert journal_of(readings + second.feed(packets[cut:]) + second.flush()) == journal_of(decoded(packets))
 
 
 def test_the_framing_is_as_a_browser_writes_it():

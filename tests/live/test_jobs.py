@@ -1,77 +1,192 @@
-"""The live job in this process, for what takes hours or luck to see through a server."""
+"""The live job in this process, with a real Redis, for what takes hours or luck to see through a server."""
 
 import asyncio
-from contextlib import suppress
+import secrets
 
+import numpy as np
 import pytest
 
-from mindframes_ingest.handlers import recorder
-from mindframes_ingest.handlers.live import handle_live
+from mindframes_ingest.handlers import journal, recorder
+from mindframes_ingest.handlers.live import LiveHandler
 from mindframes_ingest.live.muse.packets import pack_packets
+from mindframes_shared.bus import live
+from mindframes_shared.bus.client import Bus, job_key, live_key
 from mindframes_shared.bus.subscriptions import Context
-from mindframes_shared.contracts.recordings import STOP, RecordLive
+from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.live import Relayed, Stopped
+from mindframes_shared.contracts.recordings import RecordLive
+from mindframes_shared.contracts.relay import PACKETS
 from mindframes_shared.domain.errors import InputError
-from mindframes_shared.runtime.settings import Settings
+from mindframes_shared.runtime.clock import now_s
+from mindframes_shared.storage.chunks import Chunk, covering, list_chunks
 from mindframes_shared.storage.inputs import load_recording
-from mindframes_shared.storage.store import Storage
+from mindframes_shared.storage.store import StoreError
 from tests.live.headband import FakeMuse
-from tests.live.support import START_S, packets_of, until
+from tests.live.support import START_S, decoded, packets_of, recording_of, until
+from tests.stack import Stack
+
+FRAME_BYTES = 31
 
 
-class DeafBus:
-    """Like redis-py when a reply and a cancellation come together."""
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("jobs"), names=()) as running:
+        yield running
 
-    async def send(self, *_):
-        with suppress(asyncio.CancelledError):
-            await asyncio.sleep(0.5)
+
+class Recording:
+    """Plays the API's part."""
+
+    def __init__(self, stack, bus):
+        self.id, self.redis, self.store, self.bus = secrets.token_hex(8), stack.redis, stack.store, bus
+        self.context = Context(stack.settings, stack.store, bus)
+        self.redis.hset(job_key(self.id), "queued", 1)
+
+    async def start(self, source="relay", **options):
+        """A new worker, once it holds the recording."""
+        self.redis.hdel(job_key(self.id), "inbox")
+        job = RecordLive(job_id=self.id, topic="", source=source, **options)
+        task = asyncio.create_task(LiveHandler()([job], self.context))
+        await until(lambda: task.done() or self.redis.hexists(job_key(self.id), "inbox"))
+        return task
+
+    def put(self, frames, start=0, run=0):
+        self.store.put(Chunk(run, start, start + len(frames)).key(self.id, PACKETS), frames)
+
+    async def send(self, *messages):
+        await live.forward(self.bus, messages)
+
+    async def stop(self, task):
+        await self.send(Stopped(self.id))
+        await asyncio.wait_for(task, 20)
+        return load_recording(self.store, self.id)
+
+    def chunks(self, name):
+        return list_chunks(self.store, self.id, name)
 
 
 @pytest.fixture
-def context(tmp_path):
-    (tmp_path / "jobs/job").mkdir(parents=True)
-    return Context(Settings(data_dir=tmp_path), Storage(tmp_path), DeafBus())
+async def one(stack):
+    yield Recording(stack, bus := Bus(stack.settings))
+    await asyncio.sleep(0.25)  # for the last turns
+    await bus.close()
 
 
-def record(context, source):
-    return asyncio.create_task(handle_live([RecordLive(job_id="job", topic="", source=source)], context))
+async def kill(task):
+    task.cancel()
+    await asyncio.wait([task])
 
 
-async def test_an_abandoned_recording_ends_by_itself_and_is_kept(context, monkeypatch):
-    monkeypatch.setattr(recorder, "ABANDONED_S", 0.1)
-    (context.storage.job("job") / "packets-0000.a").write_bytes(pack_packets(packets_of(64)))
-    await asyncio.wait_for(record(context, "relay"), 20)
-    assert load_recording(context.storage, "job").duration_s == pytest.approx(3, abs=0.001)
-    assert (context.storage.job("job") / STOP).exists()  # so the API acknowledges no more
+@pytest.mark.parametrize("seed", range(4))
+async def test_whatever_the_stream_loses_and_whoever_dies_the_recording_is_the_same(one, monkeypatch, seed):
+    monkeypatch.setattr(journal, "FULL_BYTES", 9000)
+    monkeypatch.setattr(recorder, "TICK_S", 0.01)
+    chance, runs = np.random.default_rng(seed), [packets_of(300), packets_of(200, START_S + 30)]
+    task = await one.start()
+    for run, frames in enumerate(map(pack_packets, runs)):
+        start = stored = 0
+        while start < len(frames):
+            end = min(start + FRAME_BYTES * int(chance.integers(1, 150)), len(frames))
+            piece = Relayed(one.id, run, start, frames[start:end], stored)
+            await one.send(*[piece] * int(chance.choice([0, 1, 1, 1, 2])))
+            if end == len(frames) or chance.random() < 0.3:
+                one.put(frames[stored:end], stored, run)
+                stored = end
+            if chance.random() < 0.12:
+                await asyncio.sleep(0.15)
+                await kill(task)
+                task = await one.start()
+            start = end
+    expected = recording_of(decoded(runs[0]) + decoded(runs[1]))
+    assert codec.encode(await one.stop(task)) == codec.encode(expected)
+    assert {key.rpartition("/")[2] for key in one.store.sizes(f"jobs/{one.id}/")} == {"result", "samples"}
 
 
-async def test_one_that_never_began_says_so(context, monkeypatch):
-    monkeypatch.setattr(recorder, "NEVER_BEGUN_S", 0.1)
-    with pytest.raises(InputError, match="No EEG arrived"):
-        await record(context, "relay")
+async def test_packets_that_the_journal_holds_are_deleted_and_never_decoded_again(one):
+    frames = pack_packets(packets := packets_of(3000))
+    for start in range(0, len(frames), step := 500 * FRAME_BYTES):
+        one.put(frames[start : start + step], start)
+    task = await one.start()
+    await until(lambda: len(one.chunks(PACKETS)) < 10)
+    await kill(task)
+    assert 2 <= len(one.chunks(journal.READINGS)) <= 3
+    assert codec.encode(await one.stop(await one.start())) == codec.encode(recording_of(decoded(packets)))
 
 
-async def test_less_than_a_second_is_no_recording(context):
-    (context.storage.job("job") / "packets-0000.a").write_bytes(pack_packets(packets_of(20)))
-    (context.storage.job("job") / STOP).touch()
+async def test_a_lost_chunk_is_a_gap(one):
+    frames = pack_packets(packets_of(300))
+    one.put(frames[: 500 * FRAME_BYTES])
+    one.put(frames[1000 * FRAME_BYTES :], 1000 * FRAME_BYTES)
+    recording = await one.stop(await one.start())
+    assert (len(recording.segments), recording.duration_s) == (2, pytest.approx(300 * 12 / 256, abs=0.001))
+
+
+async def test_small_chunks_give_way_to_full_ones_and_the_simulator_carries_on(one, monkeypatch):
+    monkeypatch.setattr(recorder, "TICK_S", 0.01)
+    options = {"source": "simulator", "speed": 100, "began_s": now_s()}
+    task = await one.start(**options)
+    await until(lambda: (chunks := covering(one.chunks(journal.READINGS))) and chunks[-1].end > 600_000)
+    await kill(task)
+    chunks = one.chunks(journal.READINGS)
+    assert [chunk.end - chunk.start >= journal.FULL_BYTES for chunk in chunks[:2]] == [True, True]
+    task = await one.start(**options)
+    await until(lambda: max(chunk.end for chunk in one.chunks(journal.READINGS)) > 700_000)
+    (segment,) = (await one.stop(task)).segments
+    assert segment.end_s > 150
+    assert np.isfinite(segment.samples_uv).all()
+
+
+async def test_a_hosts_samples_wait_for_a_store_that_is_away(one, bluez, monkeypatch):
+    def refuse(*_):
+        refusals.append(1)
+        raise StoreError("The store does not answer.")
+
+    bluez.headbands.append(muse := FakeMuse(speed=10))
+    monkeypatch.setattr(recorder, "TICK_S", 0.05)
+    task, refusals = await one.start("bluetooth"), []
+    await until(lambda: one.chunks(journal.READINGS))
+    with monkeypatch.context() as outage:
+        outage.setattr(one.store, "put", refuse)
+        await until(lambda: len(refusals) > 3 and muse.n_groups > 50)
+        await one.send(Stopped(one.id))
+        await until(lambda: not muse.connected)
+    (segment,) = (await one.stop(task)).segments
+    assert segment.samples_uv.shape[1] >= 12 * 50
+    assert np.isfinite(segment.samples_uv).all()
+
+
+@pytest.mark.parametrize(("limit", "n_groups"), [("ABANDONED_S", 64), ("NEVER_BEGUN_S", 0)])
+async def test_an_abandoned_recording_asks_to_be_stopped(one, monkeypatch, limit, n_groups):
+    monkeypatch.setattr(recorder, limit, 0.1)
+    one.put(pack_packets(packets_of(n_groups)))
+    task = await one.start()
+    await until(lambda: one.redis.hexists(live_key(one.id), live.ABANDONED))
+    if n_groups:
+        assert (await one.stop(task)).duration_s == pytest.approx(3, abs=0.001)
+    else:
+        with pytest.raises(InputError, match="No EEG arrived"):
+            await one.stop(task)
+
+
+async def test_less_than_a_second_is_no_recording(one):
+    one.put(pack_packets(packets_of(20)))
     with pytest.raises(InputError, match="whole second"):
-        await record(context, "relay")
+        await (await one.start(is_stopped=True))
 
 
-async def test_reaching_the_limit_keeps_all_that_came_before(context):
-    packets = packets_of(64) + packets_of(64, START_S + 25 * 3600)
-    (context.storage.job("job") / "packets-0000.a").write_bytes(pack_packets(packets))
-    await record(context, "relay")
-    assert load_recording(context.storage, "job").duration_s == pytest.approx(3, abs=0.001)
+async def test_reaching_the_limit_keeps_all_that_came_before(one):
+    one.put(pack_packets(packets_of(64) + packets_of(64, START_S + 25 * 3600)))
+    await (await one.start())
+    assert load_recording(one.store, one.id).duration_s == pytest.approx(3, abs=0.001)
 
 
-async def test_the_next_worker_takes_the_same_headband(context, bluez):
+async def test_the_next_worker_takes_the_same_headband(one, bluez):
     own, strangers = FakeMuse(), FakeMuse("Muse-0BAD", rssi=-30)
     bluez.headbands.append(own)
     for n_connections in (1, 2):
-        recording = record(context, "bluetooth")
+        task = await one.start("bluetooth")
         await until(lambda n=n_connections: own.n_connections == n and own.running)
-        recording.cancel()
-        await asyncio.wait([recording])
+        await kill(task)
         assert not own.connected
         bluez.headbands[1:] = [strangers]
     assert strangers.n_connections == 0

@@ -1,8 +1,9 @@
-"""Relaying raw packets to a server, keeping each until the server says that it is on disk."""
+"""Relaying raw packets to a server, keeping each until the server says that it is stored."""
 
 import asyncio
 import json
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_shared.domain.errors import InputError
 
 SEND_S = 0.25
+IDLE_S = 2.0
 RECONNECT_S = 1.0
 ANSWER_S = 20.0
 MAX_MESSAGE_BYTES = 2**19
@@ -56,9 +58,15 @@ class Relay:
         take_over: bool = True,
     ) -> None:
         self.received_bytes = 0
-        self.unsent = bytearray()
+        self.unsent = bytearray()  # all that is not acknowledged
         self._address = f"ws{url.removeprefix('http')}/v1/viewings/{viewing_id}/relay"
-        self._hello = json.dumps({"token": token, "stream": secrets.token_hex(8), "take_over": take_over})
+        self.hello = {
+            "token": token,
+            "stream": secrets.token_hex(8),
+            "take_over": take_over,
+            "pipelined": True,
+        }
+        self._answered_s = 0.0
         self._tell, self._is_away = tell, False
 
     def add(self, packet: Packet) -> None:
@@ -85,23 +93,33 @@ class Relay:
             await asyncio.sleep(RECONNECT_S)
 
     async def _send_all(self, socket: ClientConnection, last_added: asyncio.Event) -> None:
-        await self._exchange(socket, self._hello)
+        async with asyncio.timeout(ANSWER_S):
+            await socket.send(json.dumps(self.hello))
+            self._note(await socket.recv())
         if self._is_away:
             self._tell("The server is back.")
         self._is_away = False
+        sent_bytes, sent_s = self.received_bytes, time.monotonic()
         while self.unsent or not last_added.is_set():
-            is_whole = len(self.unsent) <= MAX_MESSAGE_BYTES
-            # Sent even when empty, which is how we learn that the recording has ended.
-            await self._exchange(
-                socket, self.received_bytes.to_bytes(8, "little") + self.unsent[:MAX_MESSAGE_BYTES]
-            )
-            if is_whole:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(last_added.wait(), SEND_S)
+            first = max(sent_bytes - self.received_bytes, 0)
+            fresh = self.unsent[first : first + MAX_MESSAGE_BYTES]
+            async with asyncio.timeout(self._answered_s + ANSWER_S - time.monotonic()):
+                # An empty message is answered at once, so we also learn that the recording has ended.
+                if fresh or last_added.is_set() or time.monotonic() > sent_s + IDLE_S:
+                    await socket.send((self.received_bytes + first).to_bytes(8, "little") + fresh)
+                    sent_bytes, sent_s = self.received_bytes + first + len(fresh), time.monotonic()
+                if len(fresh) == MAX_MESSAGE_BYTES or (last_added.is_set() and not fresh):
+                    self._note(await socket.recv())
+                elif not last_added.is_set():
+                    await self._listen(socket, SEND_S)
 
-    async def _exchange(self, socket: ClientConnection, message: str | bytes) -> None:
-        async with asyncio.timeout(ANSWER_S):
-            await socket.send(message)
-            received_bytes = json.loads(await socket.recv())["received"]
+    async def _listen(self, socket: ClientConnection, for_s: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(for_s):
+                while True:
+                    self._note(await socket.recv())
+
+    def _note(self, answer: str | bytes) -> None:
+        received_bytes = max(json.loads(answer)["received"], self.received_bytes)
         del self.unsent[: received_bytes - self.received_bytes]
-        self.received_bytes = received_bytes
+        self.received_bytes, self._answered_s = received_bytes, time.monotonic()

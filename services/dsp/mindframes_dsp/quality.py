@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_shared.domain.eeg.features import DETACHED, DISTURBED, EARS, GAMMA, Fault, Features
-from mindframes_shared.domain.eeg.noise import find_noise
+from mindframes_shared.domain.eeg.noise import find_noise, is_one_signal
 from mindframes_shared.domain.eeg.recording import ELECTRODES
 from mindframes_shared.domain.eeg.windows import Mask
 
@@ -22,6 +22,8 @@ MAX_SWAY_UV = 200  # between the means of half seconds, in which a blink is too 
 MAX_GAMMA_UV2 = 100
 MAX_ROTATION_DPS = 30
 LASTING_SHARE, LASTING_S = 0.8, 30
+_UNCLEAN = (DETACHED | DISTURBED | Fault.HUM).value
+_ABSENT = (Fault.MISSING | Fault.FLAT).value
 
 
 def find_faults(
@@ -56,7 +58,7 @@ def contact(features: Features, unfit: Mask | None = None) -> dict[str, str]:
     `unfit` is the seconds of each electrode that have no fault and still are no EEG; by default, noise.
     """
     faults = features["faults"]
-    clean = faults & (DETACHED | DISTURBED | Fault.HUM).value == 0
+    clean = faults & _UNCLEAN == 0
     unfit = find_noise(features) if unfit is None else unfit
     # A still forehead looks like hiss now and then, so by itself it is blamed only if it does so for long.
     blamed = unfit.sum(axis=0) >= max(LASTING_SHARE * len(unfit), LASTING_S)
@@ -65,7 +67,15 @@ def contact(features: Features, unfit: Mask | None = None) -> dict[str, str]:
     return {name: _grade(faults[:, index], clean[:, index]) for index, name in enumerate(ELECTRODES)}
 
 
+def contact_by_second(features: Features) -> list[dict[str, str]]:
+    """What `contact` gives for each row alone, for rows of any viewings."""
+    faults = features["faults"]
+    clean = (faults & _UNCLEAN == 0) & ~is_one_signal(features)[:, None]
+    grades = np.where(faults & _ABSENT, "none", np.where(clean, "good", "poor"))
+    return [dict(zip(ELECTRODES, row, strict=True)) for row in grades.tolist()]
+
+
 def _grade(faults: NDArray[np.uint8], clean: Mask) -> str:
-    if 2 * np.count_nonzero(faults & (Fault.MISSING | Fault.FLAT).value) >= len(faults):
+    if 2 * np.count_nonzero(faults & _ABSENT) >= len(faults):
         return "none"
     return "good" if clean.mean() >= 0.8 else "fair" if clean.mean() >= 0.5 else "poor"

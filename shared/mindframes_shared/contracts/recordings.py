@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from mindframes_shared.contracts.messages import Job, Part, Provisional
+from mindframes_shared.contracts.messages import Job, Part
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.eeg.recording import Block, Marker
 from mindframes_shared.domain.timeline import PlaybackEvent, Scores
@@ -11,10 +11,6 @@ from mindframes_shared.domain.timeline import PlaybackEvent, Scores
 # Files in a recording's folder.
 UPLOAD = "upload"
 SAMPLES = "samples"  # the `Recording`
-SPOOL_PREFIX = "packets-"  # relayed packets, a file for each run of a relay, in the order of their names
-STOP = "stop"  # exists once the viewer has asked a live recording to end
-LIVE_ORIGIN = "live-origin"  # the Unix time from which the live features count, and if they are simulated
-LIVE_FEATURES = "live-features"  # provisional rows, appended as they come
 
 SourceKind = Literal["relay", "bluetooth", "osc", "lsl", "simulator", "replay"]
 HOST_SOURCES: tuple[SourceKind, ...] = ("bluetooth", "osc", "lsl")
@@ -47,7 +43,7 @@ class ReadRecording(Job[RecordingSummary], frozen=True, kw_only=True):
 
 
 class RecordLive(Job[RecordingSummary], frozen=True, kw_only=True):
-    """A long job: it lasts until `STOP` exists, or the source ends."""
+    """A long job: it lasts until it is stopped, or the source ends."""
 
     QUEUE = "live"
     RESULT = RecordingSummary
@@ -61,6 +57,8 @@ class RecordLive(Job[RecordingSummary], frozen=True, kw_only=True):
     interest: tuple[float, ...] = ()  # simulator: a level for each second, repeated
     replay_id: str | None = None
     speed: float = 1.0  # simulator and replay
+    began_s: float | None = None  # None: it dates from when a recording was files that grew
+    is_stopped: bool = False  # all that is left to do is to file it
 
     @property
     def queue(self) -> str:
@@ -99,21 +97,8 @@ class StoredSamples(Part, frozen=True, kw_only=True):
     block: Block
 
 
-class LiveSamples(Provisional, frozen=True, kw_only=True):
-    QUEUE = "live-samples"
-
-    topic: str
-    block: Block
-
-
 class StoredFeatures(Part, frozen=True, kw_only=True):
     QUEUE = "features"
-
-    rows: Features
-
-
-class LiveFeatures(Provisional, frozen=True, kw_only=True):
-    QUEUE = "live-features"
 
     rows: Features
 
@@ -123,7 +108,7 @@ class ScoreViewing(Job[Scores], frozen=True, kw_only=True):
     RESULT = Scores
 
     recording_id: str
-    features_id: str | None  # None: provisional, from the live features so far
+    features_id: str
     events: tuple[PlaybackEvent, ...]  # in Unix time for a live recording
     duration_s: float
     interval_s: float

@@ -1,8 +1,8 @@
-"""What the API and ingest agree on about a live recording, besides its job."""
+"""What the API and ingest agree on about relayed packets."""
 
 import struct
 
-BEGAN = "began"  # in the recording's folder: the Unix time at which a replay or the simulator starts
+PACKETS = "packets"  # in the recording's folder: the chunks of every run
 
 # A relayed packet: its arrival in Unix seconds, its characteristic or link code, and the length of its bytes.
 FRAME_HEADER = struct.Struct("<dBH")

@@ -50,12 +50,17 @@ def find_noise(features: Features) -> Mask:
     return noise
 
 
-def _one_signal(features: Features) -> Mask:
+def is_one_signal(features: Features) -> Mask:
     """All electrodes carry the same, as when the reference is off the skin. One second is enough to tell."""
     fast_uv2 = features["covariances_uv2"][:, BETA] + features["covariances_uv2"][:, GAMMA]
     sizes_uv = np.sqrt(fast_uv2.diagonal(axis1=1, axis2=2))
     limits_uv2 = MIN_SHARED_CORRELATION * sizes_uv[:, _FIRST] * sizes_uv[:, _SECOND]
-    same = (fast_uv2[:, _FIRST, _SECOND] > limits_uv2).all(axis=1)
+    same: Mask = (fast_uv2[:, _FIRST, _SECOND] > limits_uv2).all(axis=1)
+    return same
+
+
+def _one_signal(features: Features) -> Mask:
+    same = is_one_signal(features)
     # Muscle under the reference does this too, but in bursts.
     found: NDArray[np.bool_] = same & (window_means(same, np.ones_like(same), HISS_REACH_S) > 0.8)
     return found

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mindframes_ingest.live.muse.batching import ACCELERATION, ROTATION, EegBatcher, Emit, MotionBatcher
 from mindframes_ingest.live.muse.classic import DPS_PER_COUNT, G_PER_COUNT, RATE_HZ
 from mindframes_ingest.live.muse.grouping import Group, Grouper
+from mindframes_ingest.live.muse.resumable import Resumable
 from mindframes_ingest.live.sources.readings import Battery, Stream
 from mindframes_shared.domain.eeg.recording import ELECTRODES
 
@@ -53,15 +54,20 @@ def decode_eeg_uv(parts: list[bytes]) -> NDArray[np.float32]:
     return np.asarray((counts.astype(np.float32) - 8192) * UV_PER_COUNT, np.float32)
 
 
-class AthenaDecoder:
+class AthenaDecoder(Resumable):
+    _grouper: Grouper
+    _eeg: EegBatcher[bytes]
+    _motion: MotionBatcher
+    _eeg_tag: int | None  # None until the samples of a new stream begin
+    _eeg_frame: int  # the last frame that held EEG
+    _eeg_number: int  # of the last EEG sub-packet, unwrapped
+
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
         self._grouper = Grouper(1, _SHORTEST_FRAME_S)
         self._eeg = EegBatcher(RATE_HZ, decode_eeg_uv, emit)
         self._motion = MotionBatcher(G_PER_COUNT, -DPS_PER_COUNT, emit)
-        self._eeg_tag: int | None = None  # None until the samples of a new stream begin
-        self._eeg_frame = 0  # the last frame that held EEG
-        self._eeg_number = 0  # of the last EEG sub-packet, unwrapped
+        self._eeg_tag, self._eeg_frame, self._eeg_number = None, 0, 0
 
     def add(self, arrival_s: float, data: bytes) -> None:
         for frame in split_frames(data):

@@ -1,6 +1,6 @@
 """Gathering small packets into readings of about a quarter of a second, so that NumPy pays.
 
-Where a batch ends depends only on the packets, so a spool read back in one go gives the same readings.
+Where a batch ends depends only on the packets, so those read back from the store give the same readings.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_ingest.live.muse.resumable import Resumable
 from mindframes_ingest.live.sources.readings import Eeg, Reading
 from mindframes_shared.domain.eeg.recording import Motion
 
@@ -23,12 +24,18 @@ Part = TypeVar("Part")
 Emit = Callable[[Reading], None]
 
 
-class EegBatcher(Generic[Part]):
+class EegBatcher(Resumable, Generic[Part]):
+    _parts: list[Part]
+    _first_index: int
+    _end_index: int
+    _last_arrival_s: float
+    _bound_s: float
+
     def __init__(
         self, rate_hz: float, decode: Callable[[list[Part]], NDArray[np.float32]], emit: Emit
     ) -> None:
         self._rate_hz, self._decode, self._emit = rate_hz, decode, emit
-        self._parts: list[Part] = []
+        self._parts = []
         self._first_index = self._end_index = 0
         self._last_arrival_s = self._bound_s = 0.0
 
@@ -50,14 +57,16 @@ class EegBatcher(Generic[Part]):
             self._parts = []
 
 
-class MotionBatcher:
+class MotionBatcher(Resumable):
     """Pairs the accelerometer's samples with the gyroscope's. Values run x, y, z, x, y, z."""
+
+    _times_s: list[float]
+    _values: tuple[list[float], list[float]]
 
     def __init__(self, g_per_unit: float, dps_per_unit: float, emit: Emit) -> None:
         self._scales = np.array([g_per_unit, dps_per_unit], np.float32)[:, None, None]
         self._emit = emit
-        self._times_s: list[float] = []
-        self._values: tuple[list[float], list[float]] = ([], [])
+        self._times_s, self._values = [], ([], [])
 
     def add(self, sensor: int, values: Sequence[float], arrival_s: float) -> None:
         own, other = self._values[sensor], self._values[1 - sensor]

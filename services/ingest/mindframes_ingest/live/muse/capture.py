@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from mindframes_ingest.live.muse import athena, classic
-from mindframes_ingest.live.muse.control import CONTROL, Reply, ReplyReader, uuid_of
+from mindframes_ingest.live.muse.control import CONTROL, uuid_of
 from mindframes_ingest.live.muse.packets import LINK_STATES, Packet
+from mindframes_shared.formats.muse_replies import Reply, ReplyReader
 
 # What we cannot read, we cannot vouch for.
 _UNDERSTOOD = frozenset({CONTROL, athena.DATA, *classic.CHARACTERISTICS})

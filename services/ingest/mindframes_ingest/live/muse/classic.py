@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mindframes_ingest.live.muse.batching import ACCELERATION, ROTATION, EegBatcher, Emit, MotionBatcher
 from mindframes_ingest.live.muse.grouping import Group, Grouper
+from mindframes_ingest.live.muse.resumable import Resumable
 from mindframes_ingest.live.sources.readings import Battery, Stream
 
 EEG = (0x03, 0x04, 0x05, 0x06)  # in the order of ELECTRODES
@@ -37,7 +38,12 @@ def decode_eeg_uv(groups: list[list[bytes | None]]) -> NDArray[np.float32]:
     return samples_uv.reshape(len(groups[0]), -1)
 
 
-class ClassicDecoder:
+class ClassicDecoder(Resumable):
+    model: str
+    _grouper: Grouper
+    _eeg: EegBatcher[list[bytes | None]]
+    _motion: MotionBatcher
+
     def __init__(self, emit: Emit) -> None:
         self.model = "Muse"
         self._emit = emit

@@ -8,16 +8,10 @@ from dataclasses import dataclass
 from bleak import BleakClient
 
 from mindframes_ingest.live.muse import athena, bluetooth_errors, classic
-from mindframes_ingest.live.muse.control import (
-    CONTROL,
-    Reply,
-    ReplyReader,
-    encode_command,
-    encode_reply,
-    uuid_of,
-)
+from mindframes_ingest.live.muse.control import CONTROL, encode_command, uuid_of
 from mindframes_ingest.live.muse.scanning import Headband
 from mindframes_ingest.live.sources.base import is_set_within
+from mindframes_shared.formats.muse_replies import Reply, ReplyReader, encode_reply
 
 # The four electrodes and motion. PPG stays off: we have no use for it, and it is blamed for dropped links.
 PRESET = "p21"

@@ -5,19 +5,24 @@ from contextlib import aclosing
 
 from mindframes_ingest.live.muse import athena
 from mindframes_ingest.live.muse.classic import ClassicDecoder
-from mindframes_ingest.live.muse.control import CONTROL, Reply, ReplyReader, model_of
+from mindframes_ingest.live.muse.control import CONTROL, model_of
 from mindframes_ingest.live.muse.packets import LINK_STATES, Packet
+from mindframes_ingest.live.muse.resumable import Resumable
 from mindframes_ingest.live.sources.readings import Battery, Link, Reading
+from mindframes_shared.formats.muse_replies import Reply, ReplyReader, battery_percent_of
 
 _MAX_DETAIL_BYTES = 500
 _LATEST_TIME_S = 2.0**33
 
 
-class Decoder:
+class Decoder(Resumable):
     """Reads no clock, so the readings are the same however late, and in whatever bursts, the packets are fed.
 
     Packets that it cannot read are passed over; the counters then show them as loss.
     """
+
+    _classic: ClassicDecoder
+    _athena: athena.AthenaDecoder
 
     def __init__(self) -> None:
         self._readings: list[Reading] = []
@@ -50,8 +55,8 @@ class Decoder:
     def _note(self, reply: Reply) -> None:
         if "sp" in reply:
             self._classic.model = model_of(reply)
-        if not isinstance(percent := reply.get("bp", ""), str) and 0 <= percent <= 100:
-            self._readings.append(Battery(float(percent)))
+        if (percent := battery_percent_of(reply)) is not None:
+            self._readings.append(Battery(percent))
 
     def _end_stream(self) -> None:
         self._classic.flush()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from mindframes_ingest.live.muse.resumable import Resumable
+
 # How many later counters may arrive before an incomplete group is given up.
 PATIENCE = 6
 # A counter further back than this, or one that goes back after a pause, has restarted.
@@ -21,11 +23,14 @@ class Group:
     restarts: bool = False  # its index does not follow on from the group before
 
 
-class Grouper:
+class Grouper(Resumable):
+    _waiting: dict[int, Group]
+    _next: int | None
+    _last_arrival_s: float
+
     def __init__(self, n_channels: int, period_s: float) -> None:
         self._n_channels, self._period_s = n_channels, period_s
-        self._waiting: dict[int, Group] = {}
-        self._next: int | None = None
+        self._waiting, self._next = {}, None
         self._last_arrival_s = 0.0
 
     def add(self, counter: int, channel: int, data: bytes, arrival_s: float) -> list[Group]:

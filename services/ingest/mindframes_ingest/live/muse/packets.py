@@ -1,4 +1,4 @@
-"""Raw Bluetooth notifications, and the framing in which they are relayed and spooled.
+"""Raw Bluetooth notifications, and the framing in which they are relayed and stored.
 
 A frame is little-endian: the arrival time (f64, Unix seconds), the characteristic (u8), the length (u16),
 then that many bytes. Frames are simply joined. Changes of the link travel as packets too, in their place.
@@ -36,7 +36,7 @@ def pack_packets(packets: Iterable[Packet]) -> bytes:
 
 
 def unpack_packets(frames: bytes) -> tuple[list[Packet], bytes]:
-    """The packets in whole frames, and the rest: a torn frame, to put before the next bytes of a spool."""
+    """The packets in whole frames, and the rest: a torn frame, to put before the next bytes."""
     packets = []
     start, size = 0, len(frames)
     while (body := start + FRAME_HEADER.size) <= size:

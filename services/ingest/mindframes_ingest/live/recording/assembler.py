@@ -36,6 +36,7 @@ _SLEW = 0.01
 _MAX_SLEWED_S = 0.5
 _TAIL_S = max(TRACE_S, LEAD_IN_S + 1) + 1
 _RECENT_MOTION = 12  # readings
+_TRACE_WEIGHTS = np.full(TRACE_STEP, 1 / TRACE_STEP, np.float32)  # a product is quicker than `mean`
 
 
 @dataclass(frozen=True)
@@ -48,43 +49,64 @@ class Assembled:
     markers: list[Marker] = field(default_factory=list)  # in recording time
 
 
+@dataclass
+class Tally:
+    """What an assembler must know of the journal so far, to carry on with it."""
+
+    origin_s: float | None = None  # the Unix time of recording time 0
+    link: Link = field(default_factory=lambda: Link(0.0, State.SEARCHING))
+    stream: Stream = field(default_factory=lambda: Stream("", 256.0))
+    is_stream_written: bool = False
+    battery_percent: float | None = None
+    received_s: float = 0.0
+    counted_values: int = 0
+    lost_values: int = 0
+    n_eeg: int = 0  # readings
+    n_motion: int = 0  # samples
+    n_markers: int = 0
+
+    @classmethod
+    def of(cls, journal: bytes) -> "Tally":
+        """For a source that will begin a new stream, or start over."""
+        contents = read_journal(journal)
+        tally = cls(n_motion=len(contents.motion.times_s), n_markers=len(contents.markers))
+        for run in contents.runs:
+            rate_hz = run.stream.sample_rate_hz
+            if tally.origin_s is None:
+                tally.origin_s = float(run.arrivals_s[0] - (run.n_samples[0] - 1) / rate_hz)
+            tally.received_s += len(run.samples_uv) / rate_hz
+            tally.n_eeg += len(run.arrivals_s)
+        return tally
+
+
 class Assembler:
     _tail_uv: NDArray[np.float32]  # the segment's last few seconds, after NaN where it is younger
     _n_waiting: int  # samples at the tail's end that are in no block yet
 
-    def __init__(self, journal: bytes = b"", *, fed_again: bool = False) -> None:
-        """After a crash, give the `journal` to carry on from.
+    def __init__(self, tally: Tally | None = None, *, fed_again: bool = False) -> None:
+        """After a crash, give the `tally` of the journal that is carried on.
 
-        With `fed_again`, the source starts over with the same readings, and those that it holds are passed
-        over. The recording is then the same as without the crash.
+        With `fed_again`, the source starts over with the same readings, and those that the journal holds are
+        passed over. The recording is then the same as without the crash.
         """
-        self.origin_s: float | None = None  # the Unix time of recording time 0
-        self._link = Link(0.0, State.SEARCHING)
-        self._stream = Stream("", 256.0)
-        self._clock = RunningClock(self._stream.sample_rate_hz)
-        self._battery_percent: float | None = None
+        self.tally = tally = tally or Tally()
+        self._clock = RunningClock(tally.stream.sample_rate_hz)
         self._heard_s: float | None = None
-        self._received_s = self._counted_values = self._lost_values = 0.0
         self._motion: deque[Motion] = deque(maxlen=_RECENT_MOTION)
         self._end_index: int | None = None  # None until a stream's first samples
         self._end_s = 0.0
         self._start_segment()
+        self._known_eeg = fed_again * tally.n_eeg
+        self._known_motion = fed_again * tally.n_motion
+        self._known_markers = fed_again * tally.n_markers
 
-        earlier = read_journal(journal)
-        if earlier.runs:
-            first = earlier.runs[0]
-            self.origin_s = float(
-                first.arrivals_s[0] - (first.n_samples[0] - 1) / first.stream.sample_rate_hz
-            )
-            self._received_s = sum(len(run.samples_uv) / run.stream.sample_rate_hz for run in earlier.runs)
-        self._is_stream_written = False
-        self._known_eeg = fed_again * sum(len(run.arrivals_s) for run in earlier.runs)
-        self._known_motion = fed_again * len(earlier.motion.times_s)
-        self._known_markers = fed_again * len(earlier.markers)
+    @property
+    def origin_s(self) -> float | None:
+        return self.tally.origin_s
 
     def feed(self, readings: Iterable[Reading], now_s: float) -> Assembled:
         """`now_s` is on any clock, as long as `status` is given the same one."""
-        assembled = Assembled()
+        assembled, tally = Assembled(), self.tally
         for reading in readings:
             match reading:
                 case Eeg() | Motion() | Marker() if self._pass_over(reading):
@@ -92,41 +114,45 @@ class Assembler:
                 case Eeg():
                     self._add_eeg(reading, assembled)
                     self._heard_s = now_s
+                    tally.n_eeg += 1
                 case Motion():
                     self._motion.append(reading)
                     assembled.records.extend(encode_record(reading))
+                    tally.n_motion += len(reading.times_s)
                 case Marker():
                     assembled.records.extend(encode_record(reading))
-                    time_s = 0.0 if self.origin_s is None else reading.time_s - self.origin_s
+                    time_s = 0.0 if tally.origin_s is None else reading.time_s - tally.origin_s
                     assembled.markers.append(Marker(time_s, reading.label))
+                    tally.n_markers += 1
                 case Stream():
-                    self._stream, self._end_index, self._is_stream_written = reading, None, False
+                    tally.stream, tally.is_stream_written, self._end_index = reading, False, None
                 case Battery():
-                    self._battery_percent = min(max(reading.percent, 0.0), 100.0)
+                    tally.battery_percent = min(max(reading.percent, 0.0), 100.0)
                 case Link():
-                    self._link, self._heard_s = reading, None
+                    tally.link, self._heard_s = reading, None
         return assembled
 
     def status(self, now_s: float) -> Status:
+        tally = self.tally
         streaming = self._heard_s is not None and now_s - self._heard_s <= STREAMING_S
-        n_points = int(TRACE_S * self._stream.sample_rate_hz / TRACE_STEP)
+        n_points = int(TRACE_S * tally.stream.sample_rate_hz / TRACE_STEP)
         recent_uv = self._tail_uv[:, -n_points * TRACE_STEP :].reshape(len(ELECTRODES), -1, TRACE_STEP)
         return Status(
-            State.STREAMING if streaming else self._link.state,
-            self._link.detail,
-            self._stream.source,
-            self._stream.simulated,
-            self._battery_percent,
-            self._received_s,
-            self._lost_values / max(self._counted_values, 1),
-            recent_uv.mean(axis=2) if streaming else np.full_like(recent_uv[..., 0], np.nan),
+            State.STREAMING if streaming else tally.link.state,
+            tally.link.detail,
+            tally.stream.source,
+            tally.stream.simulated,
+            tally.battery_percent,
+            tally.received_s,
+            tally.lost_values / max(tally.counted_values, 1),
+            recent_uv @ _TRACE_WEIGHTS if streaming else np.full_like(recent_uv[..., 0], np.nan),
         )
 
     def _pass_over(self, reading: Eeg | Motion | Marker) -> bool:
         """Whether the journal already has it. Counted, since packets in a burst can share a time."""
         if isinstance(reading, Eeg):
             self._known_eeg -= 1
-            self._is_stream_written |= self._known_eeg >= 0
+            self.tally.is_stream_written |= self._known_eeg >= 0
             return self._known_eeg >= 0
         if isinstance(reading, Motion):
             self._known_motion -= len(reading.times_s)
@@ -135,16 +161,16 @@ class Assembler:
         return self._known_markers >= 0
 
     def _add_eeg(self, eeg: Eeg, assembled: Assembled) -> None:
-        stream, n_samples = self._stream, eeg.samples_uv.shape[1]
+        tally, stream, n_samples = self.tally, self.tally.stream, eeg.samples_uv.shape[1]
         is_first = self._end_index is None
         hole = 0 if self._end_index is None else eeg.first_index - self._end_index
         if is_first:
             self._clock = RunningClock(stream.sample_rate_hz)
         line = self._clock.add(eeg.end_index - 1, eeg.arrival_s)
-        if self.origin_s is None:
-            self.origin_s = line.time_s(eeg.first_index)
-        start_s = line.time_s(eeg.first_index) - self.origin_s
-        if max(start_s, self._received_s) > MAX_RECORDING_S:
+        if tally.origin_s is None:
+            tally.origin_s = line.time_s(eeg.first_index)
+        start_s = line.time_s(eeg.first_index) - tally.origin_s
+        if max(start_s, tally.received_s) > MAX_RECORDING_S:
             raise LimitError(f"A recording ends after {MAX_RECORDING_S // 3600} hours; start a new one.")
 
         expected_s, duration_s = self._end_s + hole / line.rate_hz, n_samples / line.rate_hz
@@ -162,17 +188,17 @@ class Assembler:
         self._n_waiting += new_uv.shape[1]
 
         counted = (hole + n_samples) * len(stream.channels)
-        self._counted_values += counted
-        self._lost_values += counted - int(np.count_nonzero(np.isfinite(eeg.samples_uv)))
-        self._received_s += n_samples / stream.sample_rate_hz
-        opening = b"" if self._is_stream_written else encode_record(stream)
+        tally.counted_values += counted
+        tally.lost_values += counted - int(np.count_nonzero(np.isfinite(eeg.samples_uv)))
+        tally.received_s += n_samples / stream.sample_rate_hz
+        opening = b"" if tally.is_stream_written else encode_record(stream)
         assembled.records.extend(opening + encode_record(eeg))
-        self._is_stream_written = True
+        tally.is_stream_written = True
         assembled.samples.append(Segment(start_s, n_samples / duration_s, eeg.samples_uv))
-        assembled.blocks.extend(self._whole_seconds(line.rate_hz, self.origin_s))
+        assembled.blocks.extend(self._whole_seconds(line.rate_hz, tally.origin_s))
 
     def _start_segment(self) -> None:
-        n_samples = int(_TAIL_S * self._stream.sample_rate_hz)
+        n_samples = int(_TAIL_S * self.tally.stream.sample_rate_hz)
         self._tail_uv = np.full((len(ELECTRODES), n_samples), np.nan, np.float32)
         self._n_waiting = 0
 

@@ -12,6 +12,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_shared.runtime.clock import now_s
+
 Floats = NDArray[np.float64]
 
 # No headband's clock is further off than this; 257 Hz for 256 is 0.4 %.
@@ -31,16 +33,16 @@ _MAX_SLEW = 5e-4
 class SteadyClock:
     """Unix time that never goes back.
 
-    It follows the system's clock forwards at once, as after sleep, and backwards only slowly. So it stays
-    comparable with the player's Unix times, which a monotonic clock alone drifts away from.
+    It follows the process's clock, which on a server is the shared one, forwards at once, as after sleep,
+    and backwards only slowly. So it stays comparable with the player's times.
     """
 
     def __init__(self) -> None:
-        self._unix_s, self._monotonic_s = time.time(), time.monotonic()
+        self._unix_s, self._monotonic_s = now_s(), time.monotonic()
 
     def now_s(self) -> float:
         earlier_s, self._monotonic_s = self._monotonic_s, time.monotonic()
-        self._unix_s = max(time.time(), self._unix_s + (self._monotonic_s - earlier_s) * (1 - _MAX_SLEW))
+        self._unix_s = max(now_s(), self._unix_s + (self._monotonic_s - earlier_s) * (1 - _MAX_SLEW))
         return self._unix_s
 
 

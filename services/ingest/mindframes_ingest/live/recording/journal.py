@@ -1,7 +1,7 @@
-"""An append-only file of readings, which a crash at any byte leaves readable.
+"""Readings as a stream of bytes, which stays readable wherever it is cut or joined.
 
 A record is a mark, its kind, its length and a checksum, then the body. A reader passes over a torn or damaged
-record by looking for the next mark, so a new process carries on by simply appending.
+record by looking for the next mark.
 """
 
 import struct
