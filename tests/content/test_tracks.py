@@ -10,7 +10,7 @@ from mindframes.local import analysis
 from mindframes_content import models
 from mindframes_content.tracks import analysis as tracks
 from mindframes_content.tracks.encoder import embed, torch_encoder, unit_length
-from mindframes_content.tracks.heads import Head, save_head
+from mindframes_content.tracks.heads import Head, load_head, save_head
 from mindframes_shared.domain.errors import InputError, MissingExtraError
 from mindframes_shared.domain.timeline import Span
 from tests.content.helpers import command, ffmpeg, needs_models, oasis, shape, slideshow
@@ -134,6 +134,37 @@ def test_a_model_of_another_kind_is_refused_and_not_filled_with_noise(monkeypatc
     monkeypatch.setenv("MINDFRAMES_RESNET_MODEL", models.DEFAULTS["text"])
     with pytest.raises(InputError, match="does not load as a resnet model"):
         models.load_weights("resnet", ResNetModel)
+
+
+@needs_models
+def test_a_head_knows_its_backbone_by_its_weights_and_not_by_its_name(tmp_path, monkeypatch):
+    from safetensors.numpy import load_file, save_file
+
+    def use(folder, tensors):
+        folder.mkdir()
+        save_file(tensors, folder / "model.safetensors")
+        monkeypatch.setenv("MINDFRAMES_TEXT_MODEL", str(folder))
+
+    tensors = load_file(models.fetch("text") / "model.safetensors")
+    use(tmp_path / "saved again", tensors)
+    shipped = load_head("memorability-text")
+    tuned = "encoder.layer.5.output.dense.weight"
+    use(tmp_path / "tuned", tensors | {tuned: tensors[tuned] * 1.001})
+    with pytest.raises(InputError, match=r"memorability-text was not trained on .*tuned"):
+        load_head("memorability-text")
+
+    monkeypatch.setenv("MINDFRAMES_HEADS", str(tmp_path))
+    save_head(shipped, tmp_path, "memorability-text")
+    load_head("memorability-text")
+    monkeypatch.delenv("MINDFRAMES_TEXT_MODEL")
+    with pytest.raises(InputError, match="set MINDFRAMES_TEXT_MODEL to the model that it was trained on"):
+        load_head("memorability-text")
+
+
+def test_a_head_from_before_backbones_were_recorded_still_loads(tmp_path, monkeypatch):
+    np.savez(tmp_path / "valence.npz", weights0=np.ones((2, 1)), biases0=np.zeros(1))
+    monkeypatch.setenv("MINDFRAMES_HEADS", str(tmp_path))
+    assert load_head("valence").predict(np.ones(2)) == 2
 
 
 def test_the_commands_start_without_the_extra():

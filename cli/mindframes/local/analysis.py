@@ -1,7 +1,6 @@
 """Content analysis for the commands: only what is asked for, and each result computed once per video."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from platformdirs import user_cache_path
 
 from mindframes.console import progress_bar
 from mindframes_content import models, moments, speech
@@ -97,9 +95,8 @@ def _cached(video: Path, key: object, kind: type[T], compute: Callable[[], T]) -
 
 
 def _cache_path(video: Path, key: object) -> Path:
-    folder = Path(os.environ.get("MINDFRAMES_CACHE_DIR") or user_cache_path("mindframes"))
     name = hashlib.sha256(msgspec.json.encode(key)).hexdigest()[:20]
-    return folder / "content" / models.fingerprint(video.resolve()) / f"{name}.msgpack"
+    return models.settings().cache_dir / "content" / models.fingerprint(video.resolve()) / f"{name}.msgpack"
 
 
 def _read(path: Path, kind: type[T]) -> T | None:

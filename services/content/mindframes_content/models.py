@@ -4,17 +4,21 @@ Nothing here imports torch until a model is loaded.
 """
 
 import hashlib
+import json
 import os
 import sys
 import threading
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from mindframes_shared.domain.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from mindframes_shared.runtime.settings import Settings
 
 Role = Literal["picture", "resnet", "caption", "text", "speech"]
 
@@ -43,13 +47,19 @@ def require_extra() -> None:
         raise MissingExtraError("content")
 
 
+def settings() -> "Settings":
+    from mindframes_shared.runtime.settings import load_settings  # too slow for a reel that needs no model
+
+    return load_settings()
+
+
 def variable(role: Role) -> str:
     return f"MINDFRAMES_{role.upper()}_MODEL"
 
 
 def source(role: Role) -> str:
     """A name on Hugging Face, or a folder."""
-    return os.environ.get(variable(role)) or DEFAULTS[role]
+    return getattr(settings(), f"{role}_model") or DEFAULTS[role]
 
 
 def fingerprint(*sources: str | Path) -> str:
@@ -59,6 +69,40 @@ def fingerprint(*sources: str | Path) -> str:
     stats = [file.stat() for file in files if file.is_file()]
     marks = [*map(str, paths), *((stat.st_size, stat.st_mtime_ns) for stat in stats)]
     return hashlib.sha256(repr(marks).encode()).hexdigest()[:20]
+
+
+def identity(role: Role) -> str:
+    """Tells this model's weights from any others, whatever its name and wherever its files are."""
+    return _identity(role, fingerprint(source(role)))
+
+
+@cache
+def _identity(role: Role, _version: str) -> str:
+    starts: dict[str, bytes] = {}
+    for path in fetch(role).glob("model*.safetensors"):
+        try:
+            starts |= _tensor_starts(path)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise _unfit(role, f"{path.name} is damaged") from None
+    if not starts:
+        raise _unfit(role, "it has no model.safetensors")
+    return hashlib.sha256(b"".join(sorted(starts.values()))).hexdigest()[:16]
+
+
+def _tensor_starts(path: Path) -> dict[str, bytes]:
+    """Training changes a tensor throughout, so its first bytes do, and a gigabyte need not be read.
+
+    The file is the length of a JSON header, that header, and the data to which its offsets point.
+    """
+    starts = {}
+    with path.open("rb") as file:
+        length = min(int.from_bytes(file.read(8), "little"), path.stat().st_size)
+        for name, tensor in json.loads(file.read(length)).items():
+            if name != "__metadata__" and "F" in tensor["dtype"]:  # whole numbers are not learnt
+                start, stop = tensor["data_offsets"]
+                file.seek(8 + length + start)
+                starts[name] = file.read(min(stop - start, 256))
+    return starts
 
 
 def fetch(role: Role) -> Path:
@@ -122,7 +166,7 @@ def _unfit(role: Role, cause: str) -> InputError:
 def device() -> str:
     """`cpu`, or torch's name for the GPU."""
     require_extra()
-    if chosen := os.environ.get("MINDFRAMES_DEVICE"):
+    if chosen := settings().device:
         return chosen
     if version("torch").endswith("+cpu"):  # known without the second that the import takes
         return "cpu"

@@ -14,13 +14,12 @@ from mindframes_content.tracks.heads import SHIPPED, Floats, load_head, own_fold
 from mindframes_content.tracks.lime import explain_picture, explain_words, paint
 from mindframes_content.tracks.pictures import picture_at, pictures_each_second, seconds_in
 from mindframes_shared.contracts.reports.captions import ExplanationReport
+from mindframes_shared.contracts.versions import code_version
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.domain.times import format_time
 from mindframes_shared.media.probe import probe
 from mindframes_shared.runtime.progress import Progress, ignore, share_of, with_progress
-
-_MOMENTS_VERSION = "1"  # raise it when the same models and heads give other descriptions
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ def check_weight(emotion_weight: float) -> None:
 def moments_version() -> str:
     """For cache keys."""
     sources = (models.source("picture"), models.source("caption"), models.source("text"))
-    return models.fingerprint(_MOMENTS_VERSION, *sources, SHIPPED, own_folder() or "none")
+    return models.fingerprint(str(code_version("CaptionReel")), *sources, SHIPPED, own_folder() or "none")
 
 
 def _look(video: Path, span: Span, duration_s: float) -> tuple[float, Floats]:

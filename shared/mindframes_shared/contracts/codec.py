@@ -1,5 +1,6 @@
 """Typed data to bytes and back, as MessagePack. Decoding checks types and never runs code."""
 
+import json
 from collections.abc import Hashable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -7,11 +8,24 @@ from typing import Any, TypeVar, cast
 import msgspec
 import numpy as np
 
-from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
+from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
 
 T = TypeVar("T")
 
-_FEATURES = "features"
+# Features are stored with their fields, except in the oldest results, where this word stands for these.
+_FIRST_FIELDS = {
+    "features": [
+        ["start_s", "<f8"],
+        ["band_power_uv2", "<f4", [4, 4]],
+        ["ratios", "<f4", [4, 6]],
+        ["covariances_uv2", "<f4", [4, 4, 4]],
+        ["amplitude_uv", "<f4", [4]],
+        ["hum_uv", "<f4", [4]],
+        ["blinks", "|u1"],
+        ["rotation_dps", "<f4"],
+        ["faults", "|u1", [4]],
+    ]
+}
 
 
 def encode(value: object) -> bytes:
@@ -26,8 +40,7 @@ def decode(data: bytes, kind: type[T]) -> T:
 
 def _from_numpy(value: object) -> object:
     if isinstance(value, np.ndarray):
-        dtype = _FEATURES if value.dtype == FEATURES_DTYPE else value.dtype.str
-        return dtype, value.shape, value.tobytes()
+        return _name_of(value.dtype), value.shape, value.tobytes()
     if isinstance(value, np.generic):
         return value.item()
     raise NotImplementedError(f"{type(value).__name__} is not plain data")
@@ -36,7 +49,30 @@ def _from_numpy(value: object) -> object:
 def _to_numpy(_kind: type, value: Any) -> object:
     dtype, shape, data = value
     # frombuffer refuses dtypes that hold Python objects.
-    return np.frombuffer(data, FEATURES_DTYPE if dtype == _FEATURES else dtype).reshape(shape)
+    array = np.frombuffer(data, _dtype_of(dtype)).reshape(shape)
+    return _as_features(array) if array.dtype.names and array.dtype != FEATURES_DTYPE else array
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return json.dumps(dtype.descr, separators=(",", ":")) if dtype.names else dtype.str
+
+
+@cache
+def _dtype_of(name: str) -> np.dtype[Any]:
+    fields = json.loads(name) if name.startswith("[") else _FIRST_FIELDS.get(name)
+    return np.dtype([tuple(field) for field in fields]) if fields else np.dtype(name)
+
+
+def _as_features(stored: Features) -> Features:
+    """Rows of older or newer code. A field that they lack is unknown: NaN, or 0 for a count or flags."""
+    rows = np.zeros(stored.shape, FEATURES_DTYPE)
+    for name in FEATURES_DTYPE.names or ():
+        if name in (stored.dtype.names or ()) and stored[name].shape == rows[name].shape:
+            rows[name] = stored[name]
+        elif rows[name].dtype.kind == "f":
+            rows[name] = np.nan
+    return rows
 
 
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=_from_numpy)

@@ -1,9 +1,14 @@
 """Every kind of job by name, and the version of what makes its result."""
 
+import hashlib
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from mindframes_shared.contracts import content, exports, learning, recordings, reels
 from mindframes_shared.contracts.messages import Job
+from mindframes_shared.contracts.versions import FIRST, code_version
+from mindframes_shared.runtime.settings import load_settings
 
 JOB_KINDS: dict[str, type[Job[Any]]] = {
     name: kind
@@ -12,19 +17,31 @@ JOB_KINDS: dict[str, type[Job[Any]]] = {
     if isinstance(kind, type) and issubclass(kind, Job)
 }
 
-FIRST_VERSION = "1"  # of every result that was stored without one
-# Raise a kind's number when its result changes for the same inputs, through its code or its model.
-# What is made from that result has its id among its inputs, and so follows.
-_VERSIONS = {
-    "ScoreViewing": 2,
-    "ChooseMoments": 2,
+FIRST_VERSION = str(FIRST)
+# The settings by which a server may put models of its own in the place of the shipped ones.
+_OWN_MODELS = {
+    "AnalyzeVideo": ("picture_model", "resnet_model", "heads"),
+    "Transcribe": ("speech_model",),
+    "CaptionReel": ("picture_model", "caption_model", "text_model", "speech_model", "heads"),
+    "ExplainMoment": ("picture_model", "text_model", "heads"),
 }
 
 
-def code_version(kind: str) -> int:
-    return _VERSIONS.get(kind, int(FIRST_VERSION))
-
-
+@cache
 def version_of(kind: str) -> str:
-    """It is part of a derived job's id, so that a result of older code is made again."""
-    return str(code_version(kind))
+    """Of the code and the models that make a kind's result. When it changes, results are made again."""
+    settings = load_settings()
+    own = [
+        (name, _contents(value)) for name in _OWN_MODELS.get(kind, ()) if (value := getattr(settings, name))
+    ]
+    return f"{code_version(kind)}{f'-{_digest(repr(own).encode())}' if own else ''}"
+
+
+def _contents(model: str | Path) -> list[str]:
+    """Heads are trained again in place, so their files count too, if this machine has them."""
+    heads = sorted(model.glob("*.npz")) if isinstance(model, Path) else ()
+    return [str(model), *(_digest(path.read_bytes()) for path in heads)]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

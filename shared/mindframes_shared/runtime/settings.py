@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -56,6 +56,20 @@ class Settings(BaseSettings):
     osc_host: str = "127.0.0.1"
     heartbeat_file: Path | None = None  # touched while a worker reaches Redis, for health checks
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # For the commands and the Python client
+    url: str | None = None  # the server; None: the one that runs in the data folder
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("mindframes"))
+    launcher: str | None = None  # `./run`, which can install an extra that turns out to be needed
+
+    # For content analysis. A model is a name on Hugging Face or a folder; None is the usual one.
+    picture_model: str | None = None
+    resnet_model: str | None = None
+    caption_model: str | None = None
+    text_model: str | None = None
+    speech_model: str | None = None
+    heads: Path | None = None  # a folder whose files take the place of the shipped heads
+    device: str | None = None  # as torch names it; None: the best there is
 
     @property
     def private_redis_socket(self) -> Path:

@@ -11,10 +11,9 @@ from mindframes_content.captions import mood
 from mindframes_content.captions.adapter import Adapter
 from mindframes_content.captions.captioner import NOT_FACTS, Stream, load_captioner
 from mindframes_content.captions.vocabulary import INSULTS, JUDGEMENTS, PEOPLE, without_words
-from mindframes_content.tracks.heads import Floats, head_path, load_head
+from mindframes_content.tracks.heads import ADAPTER_NAMES, Floats, head_path, load_head
 
 BATCH_SIZE = 8
-ADAPTER_NAMES = ("captions-fact", "captions-emotion")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from mindframes_content.batches import batched
 from mindframes_content.speech.cues import Heard, to_cues
 from mindframes_content.speech.sound import EDGE_S, read_sound
 from mindframes_content.speech.voice import WINDOW_S, Utterance, Window, to_windows, utterances
+from mindframes_shared.contracts.versions import code_version
 from mindframes_shared.domain.spans import merge, total_s
 from mindframes_shared.domain.timeline import Cue, Span
 from mindframes_shared.media.probe import probe
@@ -20,7 +21,6 @@ from mindframes_shared.runtime.progress import Progress, ignore
 
 MAX_BATCH_SIZE = 6
 MAX_THREADS = 8
-_SPEECH_VERSION = "2"  # raise it when the same model gives another transcript
 
 
 def transcribe(
@@ -58,7 +58,7 @@ def around(spans: Iterable[Span]) -> list[Span]:
 
 def speech_version() -> str:
     """For cache keys."""
-    return models.fingerprint(_SPEECH_VERSION, models.source("speech"))
+    return models.fingerprint(str(code_version("Transcribe")), models.source("speech"))
 
 
 def _batch_size(sound_s: float, threads: int) -> int:

@@ -1,6 +1,5 @@
 """faster-whisper on a batch of windows, and a second try at those where it loops or skips."""
 
-import os
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -11,6 +10,7 @@ import numpy as np
 from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
+from mindframes_content import models
 from mindframes_content.exported import SOUND_ENCODER, exported, one_core_session
 from mindframes_content.speech.cues import Heard
 from mindframes_content.speech.sound import RATE_HZ
@@ -35,7 +35,7 @@ class Whisper(WhisperModel):  # type: ignore[misc]
     def __init__(self, threads: int) -> None:
         folder = exported("speech")
         # Only when asked: CTranslate2 needs CUDA libraries of its own version, which torch's may not be.
-        device = "cuda" if os.environ.get("MINDFRAMES_DEVICE", "").startswith("cuda") else "cpu"
+        device = "cuda" if (models.settings().device or "").startswith("cuda") else "cpu"
         super().__init__(str(folder), device, compute_type="auto", cpu_threads=1, num_workers=threads)
         self.encoder = one_core_session(folder / SOUND_ENCODER) if device == "cpu" else None
         self.batch = threading.local()

@@ -12,6 +12,7 @@ from mindframes_content import models
 from mindframes_content.tracks.encoder import embed
 from mindframes_content.tracks.heads import Floats, head_path, load_head
 from mindframes_content.tracks.pictures import pictures_each_second, seconds_in, sketch
+from mindframes_shared.contracts.versions import code_version
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.timeline import Content, Cue, Span
 from mindframes_shared.runtime.progress import Progress, ignore, with_progress
@@ -28,7 +29,6 @@ AFFECT_HEADS = {
     "default": ("valence", "arousal"),
     "published": ("valence-published", "arousal-published"),
 }
-_TRACKS_VERSION = "1"  # raise it when the same models and heads give other tracks
 
 
 def split_video(duration_s: float, part_s: int = PART_S) -> list[Span]:
@@ -84,7 +84,9 @@ def smooth(track: Sequence[float], window_s: int) -> list[float]:
 def tracks_version(affect: AffectModel = "default") -> str:
     """For cache keys: changes whenever `analyze_range` could give another result for the same file."""
     heads = map(head_path, (*AFFECT_HEADS[affect], "memorability", "embedding"))
-    return models.fingerprint(_TRACKS_VERSION, models.source("picture"), models.source("resnet"), *heads)
+    return models.fingerprint(
+        str(code_version("AnalyzeVideo")), models.source("picture"), models.source("resnet"), *heads
+    )
 
 
 def embed_seconds(pictures: Iterable[Image], seconds: range, roles: Sequence[models.Role]) -> list[Floats]:

@@ -1,14 +1,15 @@
 """The small networks that we train on top of the pretrained ones, stored as plain arrays."""
 
-import os
 import zipfile
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_content import models
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage.files import atomic_path
 
@@ -16,6 +17,15 @@ Floats = NDArray[np.float32]
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 OWN_HEADS = "MINDFRAMES_HEADS"  # names a folder whose files take the place of the shipped ones
+ADAPTER_NAMES = ("captions-fact", "captions-emotion")
+# The pretrained model whose features each head takes, where that is not the picture's.
+_BACKBONES: dict[str, models.Role | None] = {
+    "valence-published": "resnet",
+    "arousal-published": "resnet",
+    "memorability-text": "text",
+    "memorability-fusion": None,  # it takes two other heads' outputs
+    **dict.fromkeys(ADAPTER_NAMES, "caption"),
+}
 
 
 @dataclass(frozen=True)
@@ -49,10 +59,10 @@ class Head:
 
 
 def own_folder() -> Path | None:
-    name = os.environ.get(OWN_HEADS)
-    if name and not Path(name).is_dir():
-        raise InputError(f"{OWN_HEADS} is {name}, which is not a folder; correct or unset it.")
-    return Path(name) if name else None
+    folder = models.settings().heads
+    if folder and not folder.is_dir():
+        raise InputError(f"{OWN_HEADS} is {folder}, which is not a folder; correct or unset it.")
+    return folder
 
 
 def head_path(name: str) -> Path:
@@ -61,22 +71,32 @@ def head_path(name: str) -> Path:
 
 
 def load_head(name: str) -> Head:
-    path = head_path(name)
-    return _read_head(path, path.stat().st_mtime_ns)
+    """On other weights of the same shape a head would give numbers that look right, and mean nothing."""
+    path, role = head_path(name), _BACKBONES.get(name, "picture")
+    head, trained_on = _read_head(path, path.stat().st_mtime_ns)
+    if role and trained_on and trained_on != models.identity(role):
+        raise InputError(
+            f"The head {name} was not trained on {models.source(role)}; set {models.variable(role)} to the "
+            f"model that it was trained on, or run `mindframes content train` and set {OWN_HEADS}."
+        )
+    return head
 
 
 @lru_cache(maxsize=32)
-def _read_head(path: Path, _version: int) -> Head:
+def _read_head(path: Path, _version: int) -> tuple[Head, str]:
+    """With its backbone's identity, which the oldest files lack."""
     try:
         with np.load(path, allow_pickle=False) as file:
             depths = range(max(1, len(file) // 2))
-            return Head(tuple((file[f"weights{depth}"], file[f"biases{depth}"]) for depth in depths))
+            layers = tuple((file[f"weights{depth}"], file[f"biases{depth}"]) for depth in depths)
+            return Head(layers), str(file.get("backbone", ""))
     except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged; delete it, or run `mindframes content train` again.") from None
 
 
 def save_head(head: Head, folder: Path, name: str) -> None:
-    arrays: dict[str, Floats] = {}
+    role = _BACKBONES.get(name, "picture")
+    arrays: dict[str, NDArray[Any]] = {"backbone": np.array(models.identity(role))} if role else {}
     for depth, (weights, biases) in enumerate(head.layers):
         arrays |= {f"weights{depth}": weights, f"biases{depth}": biases}
     with atomic_path(folder / f"{name}.npz") as partial:

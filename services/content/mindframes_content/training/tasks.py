@@ -10,7 +10,7 @@ from mindframes_content import models
 from mindframes_content.captions.metrics import score_captions
 from mindframes_content.moments import predict_memorability
 from mindframes_content.tracks.analysis import AFFECT_HEADS, AffectModel
-from mindframes_content.tracks.heads import Floats, Head, load_head
+from mindframes_content.tracks.heads import ADAPTER_NAMES, Floats, Head, load_head
 from mindframes_content.training import fitting
 from mindframes_content.training.features import sample_features, sample_picture
 from mindframes_content.training.samples import Sample
@@ -106,7 +106,6 @@ def train_captions(samples: Sequence[Sample], epochs: int, progress: Progress) -
         raise InputError(
             "Training needs both kinds of caption; fill the columns caption and emotional_caption."
         )
-    from mindframes_content.captions.writing import ADAPTER_NAMES
     from mindframes_content.training.streams import train_streams
 
     streams = train_streams(samples, epochs, progress)

@@ -1,0 +1,24 @@
+"""The version of the code, and of the shipped models, behind each kind of job's result.
+
+Raise a kind's number when its result changes for the same inputs; tests/work/test_versions.py notices most
+such changes. What is made from that result has its id among its inputs, and so follows.
+"""
+
+FIRST = 1  # of any kind that is not listed, and of every result that was stored without a version
+_VERSIONS = {
+    "ExtractFeatures": 2,
+    "ScoreViewing": 2,
+    "ChooseMoments": 2,
+    "ExportReel": 2,
+    "ExportRecording": 2,
+    "TrainModel": 2,
+    "EvaluateModels": 2,
+    "CompareAudience": 2,
+    "ClassifyResponses": 2,
+    "Transcribe": 2,
+    "CaptionReel": 2,
+}
+
+
+def code_version(kind: str) -> int:
+    return _VERSIONS.get(kind, FIRST)
