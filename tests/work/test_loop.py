@@ -7,6 +7,8 @@ import pytest
 
 from mindframes_shared.bus.client import MAX_PROVISIONAL, job_key, queue_key
 from mindframes_shared.contracts import codec
+from mindframes_shared.storage.folder import FolderStorage
+from tests.backends import S3, Postgres, shared
 from tests.stack import until
 from tests.work.toy import Blip, Item, Task
 from tests.work.toys import Toys
@@ -15,9 +17,9 @@ TASKS = queue_key("tasks")
 
 
 @pytest.fixture(scope="module")
-def pair(tmp_path_factory):
+def pair(tmp_path_factory, column):
     """Two workers that no test harms."""
-    with Toys(tmp_path_factory.mktemp("pair"), "toy-1", "toy-2") as toys:
+    with Toys(tmp_path_factory.mktemp("pair"), "toy-1", "toy-2", column=column) as toys:
         until(lambda: all(toys.log(name) for name in toys.names))
         yield toys
 
@@ -29,6 +31,7 @@ def toys(tmp_path):
         yield toys
 
 
+@pytest.mark.only_on("one")
 def test_work_that_outlasts_its_lease_runs_once_and_shows_its_progress(pair):
     pair.submit(Task(job_id="slow", seconds=2.5))
     assert until(lambda: 0.2 < (state := pair.state("slow")).progress < 1 and state).running
@@ -42,7 +45,7 @@ def test_parts_are_shared_out_and_joined_once_and_leave_nothing(pair):
     until(lambda: pair.redis.xlen(TASKS) == 0)
     assert (len(pair.calls("split", "share")), len(pair.calls("split", "join"))) == (40, 1)
     assert set(pair.calls("split", "share")) == {"toy-1", "toy-2"}
-    assert not list(pair.storage.job("split").glob("part-*"))
+    assert pair.keys("jobs/split/") == ["jobs/split/result"]
     assert pair.redis.xpending(TASKS, "workers")["pending"] == 0
 
 
@@ -63,8 +66,9 @@ def test_a_fault_gets_three_attempts_and_bad_input_gets_one(pair):
         Task(job_id="bad", fault="refuse"),
     )
     broken, bad = pair.failure("broken"), pair.failure("bad")
-    assert (broken.error, broken.retryable) == ("This failed 3 times, last with ValueError: as told", True)
-    assert (bad.error, bad.retryable) == ("as told", False)
+    assert broken.error == "This failed 3 times, last with ValueError; the worker's log says more."
+    assert broken.retryable
+    assert (bad.error, bad.retryable) == ("file is bad", False)
     assert pair.result("flaky") == 1
     assert [len(pair.calls(name)) for name in ("flaky", "broken", "bad")] == [3, 3, 1]
     assert (pair.counters()["Task failed"], pair.counters()["Task refused"]) == (1, 1)
@@ -74,6 +78,7 @@ def test_a_fault_gets_three_attempts_and_bad_input_gets_one(pair):
     "body",
     [b"", b"\x81\xa4type\xa1\xff", codec.encode({"type": "Task", "seconds": "x"}), codec.encode(Blip())],
 )
+@pytest.mark.only_on("one")
 def test_an_unreadable_message_fails_its_job_in_words(pair, body):
     job_id = f"unreadable-{body.hex()}"
     pair.redis.hset(job_key(job_id), "queued", 1)
@@ -84,6 +89,7 @@ def test_an_unreadable_message_fails_its_job_in_words(pair, body):
     assert all(process.poll() is None for process in pair.processes.values())
 
 
+@pytest.mark.only_on("one")
 def test_withdrawn_work_stops(pair):
     pair.submit(Task(job_id="unwanted", seconds=600))
     until(lambda: pair.calls("unwanted"))
@@ -92,20 +98,80 @@ def test_withdrawn_work_stops(pair):
     assert (len(pair.calls("unwanted")), pair.state("unwanted")) == (1, None)
 
 
-def test_provisional_work_fails_alone_and_a_missing_folder_is_named(pair):
-    pair.storage.job("live").mkdir(parents=True)
-    for job_id in ("live", "elsewhere"):
-        pair.redis.hset(job_key(job_id), "queued", 1)
-    pair.on_bus(lambda bus: bus.send(Blip(job_id="live"), Task(job_id="elsewhere")))
-    assert "data folder" in pair.failure("elsewhere").error
+@pytest.mark.only_on("one")
+def test_provisional_work_fails_alone(pair):
+    pair.redis.hset(job_key("live"), "queued", 1)
+    pair.on_bus(lambda bus: bus.send(Blip(job_id="live")))
     until(lambda: pair.counters().get("Blip failed"))
     assert pair.state("live").error is None
+
+
+def test_a_job_that_is_erased_while_it_runs_stores_nothing(pair):
+    pair.submit(Task(job_id="erased", seconds=0.3))
+    until(lambda: pair.calls("erased"))
+    pair.store.erase("jobs", "erased")
+    until(lambda: pair.redis.xlen(TASKS) == 0)
+    assert pair.keys("jobs/erased/") == []
+
+
+@pytest.mark.only_on("one")
+def test_only_another_attempt_queues_a_job_again(pair):
+    task = Task(job_id="again", fault="refuse", n_faults=1)
+    pair.submit(task, attempt="a")
+    assert pair.failure("again").attempt == "a"
+    pair.submit(task, attempt="a")
+    assert pair.state("again").error
+    pair.submit(task, attempt="b")
+    assert (pair.result("again"), pair.state("again").error, len(pair.calls("again"))) == (1, None, 2)
+
+
+@pytest.mark.only_on("one")
+def test_a_job_of_a_newer_version_waits_for_a_newer_worker(pair):
+    pair.redis.hset(job_key("newer"), mapping={"queued": 1, "version": "Task 2"})
+    pair.on_bus(lambda bus: bus.send(Task(job_id="newer")))
+    until(lambda: sum(line.get("job") == "newer" for name in pair.names for line in pair.log(name)) >= 2)
+    (pending,) = pair.redis.xpending_range(TASKS, "workers", "-", "+", 9)
+    assert (pair.calls("newer"), pending["times_delivered"] <= 1) == ([], True)
+    pair.redis.hset(job_key("newer"), "version", "Task 1")
+    assert pair.result("newer") == 1
+
+
+@pytest.mark.only_on("one")
+def test_replicas_on_one_host_are_counted_and_a_lease_has_one_holder(pair):
+    async def contend(bus):
+        held = [await bus.hold("leader", holder, 60) for holder in "aba"]
+        await bus.let_go("leader", "b")
+        held.append(await bus.hold("leader", "b", 60))
+        await bus.let_go("leader", "a")
+        return [*held, await bus.hold("leader", "b", 60)]
+
+    assert pair.on_bus(contend) == [True, False, True, False, True]
+    until(lambda: pair.on_bus(lambda bus: bus.replicas()) == {"toy": 2})
+    assert len(pair.on_bus(lambda bus: bus.workers())) == 1
+
+
+def test_a_join_is_taken_over_from_a_worker_that_dies_in_it(toys):
+    toys.start("toy-1", "toy-2")
+    toys.submit(Task(job_id="dies-joining", n_parts=6))
+    assert toys.result("dies-joining") == sum(range(6))
+    assert sorted(toys.calls("dies-joining", "join")) == ["toy-1", "toy-2"]
+
+
+def test_a_worker_with_another_store_than_the_api_s_says_so_and_takes_no_work(toys, tmp_path):
+    toys.submit(Task(job_id="kept"))
+    toys.redis.set("mindframes:store", FolderStorage(tmp_path / "the API's").marker())
+    toys.start("toy")
+    assert toys.processes["toy"].wait(60)
+    assert "store is not the API's" in (toys.folder / "toy.log").read_text()
+    toys.on_bus(lambda bus: bus.announce_store(toys.store.marker()))
+    toys.start("toy")
+    assert (toys.result("kept"), toys.calls("kept")) == (1, ["toy"])
 
 
 def test_one_bad_item_does_not_spoil_its_batch(toys):
     toys.submit(*(Item(job_id=f"item-{n}", fault="refuse" * (n == 3)) for n in range(12)))
     toys.start("toy")
-    assert toys.failure("item-3").error == "as told"
+    assert toys.failure("item-3").error == "file is bad"
     assert [toys.result(f"item-{n}") for n in range(12) if n != 3] == [1] * 11
     assert toys.calls("item-0", "batch-of-10") == toys.calls("item-10", "batch-of-2") == ["toy"]
 
@@ -144,20 +210,32 @@ def test_sigterm_hands_work_back_without_counting_the_attempt(toys):
     assert pending["time_since_delivered"] >= 1000  # so the next worker need not wait
 
 
-def test_work_carries_on_through_a_restart_of_redis_and_resumes_after_a_wipe(toys):
+def test_a_redis_that_is_out_of_reach_is_waited_for_and_one_that_is_wiped_is_joined_again(toys):
     toys.start("toy")
-    toys.submit(Task(job_id="through", seconds=3.5))
+    toys.submit(Task(job_id="through", seconds=0.5, n_parts=2))
     until(lambda: toys.calls("through"))
-    toys.kill("redis")
-    time.sleep(1.2)  # past the lease
-    toys.start("redis")
-    toys.result("through")
-    assert toys.calls("through") == ["toy"]
+    hidden = (toys.redis_dir / "socket").rename(toys.redis_dir / "hidden")
+    toys.redis.client_kill_filter(_type="normal")
+    time.sleep(2)  # past the work, and past the lease
+    hidden.rename(toys.redis_dir / "socket")
+    assert (toys.result("through"), toys.calls("through")) == (1, ["toy"])
 
+    toys.kill("redis")
+    toys.start("redis")
     toys.wait_until_ready()
-    toys.redis.flushall()
     toys.submit(Task(job_id="after"))
     assert toys.result("after") == 1
+
+
+@pytest.mark.only_on("several")
+def test_an_outage_of_the_store_uses_up_no_attempt(tmp_path, column):
+    with S3() as s3, Toys(tmp_path, "toy", column=column, backends=(shared(Postgres), s3)) as toys:
+        s3.kill()
+        toys.submit(Task(job_id="patient", fault="raise", n_faults=2))  # it needs all three
+        until(lambda: any(line["event"] == "waiting for the store" for line in toys.log("toy")))
+        s3.start()
+        s3.wait_until_ready()
+        assert (toys.result("patient"), len(toys.calls("patient"))) == (1, 3)
 
 
 def test_redis_takes_nothing_for_an_unwanted_job_and_is_swept_of_the_rest(toys):

@@ -4,8 +4,10 @@ import asyncio
 import os
 import signal
 import time
+from pathlib import Path
 
 from mindframes_shared.bus.loop import run_worker
+from mindframes_shared.bus.parts import gathered
 from mindframes_shared.bus.subscriptions import in_batches, one_by_one
 from mindframes_shared.contracts.messages import Job, Part, Provisional
 from mindframes_shared.domain.errors import InputError
@@ -35,15 +37,15 @@ class Blip(Provisional, frozen=True, kw_only=True):
     QUEUE = "blips"
 
 
-def note(context, job_id, event):
-    with (context.storage.job(job_id) / "calls").open("a+") as calls:
+def note(job_id, event):
+    with Path(os.environ["TOY_CALLS"], job_id).open("a+") as calls:
         calls.write(f"{event} {os.getpid()}\n")
         calls.seek(0)
         return calls.read().count(event)
 
 
 def do_task(task, context):
-    n_calls = note(context, task.job_id, "start")
+    n_calls = note(task.job_id, "start")
     began_s = time.monotonic()
     while (elapsed_s := time.monotonic() - began_s) < task.seconds:
         context.progress(elapsed_s / task.seconds)
@@ -51,25 +53,27 @@ def do_task(task, context):
     if task.fault == "die" and n_calls <= task.n_faults:
         os.kill(os.getpid(), signal.SIGKILL)
     if task.fault and n_calls <= task.n_faults:
-        raise {"raise": ValueError, "refuse": InputError}[task.fault]("as told")
+        raise {"raise": ValueError, "refuse": InputError}[task.fault](
+            f"{context.storage.scratch()}/file is bad"
+        )
     if not task.n_parts:
-        note(context, task.job_id, "end")
+        note(task.job_id, "end")
         context.storage.finish(task.job_id, 1)
     return [Share(job_id=task.job_id, index=index, total=task.n_parts) for index in range(task.n_parts)]
 
 
 def do_share(share, context):
-    note(context, share.job_id, "share")
+    note(share.job_id, "share")
     time.sleep(0.03)
-    context.storage.write_part(share.job_id, share.index, share.index)
-    with context.storage.all_parts(share.job_id, share.total, int) as parts:
+    with gathered(share, share.index, int, context) as parts:
         if parts:
-            note(context, share.job_id, "join")
+            if note(share.job_id, "join") == 1 and share.job_id == "dies-joining":
+                os.kill(os.getpid(), signal.SIGKILL)
             context.storage.finish(share.job_id, sum(parts))
 
 
 def do_items(items, context):
-    note(context, items[0].job_id, f"batch-of-{len(items)}")
+    note(items[0].job_id, f"batch-of-{len(items)}")
     for item in items:
         do_task(item, context)
 

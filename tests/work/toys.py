@@ -5,16 +5,15 @@ import sys
 
 from mindframes_shared.bus.client import Bus
 from mindframes_shared.runtime.settings import load_settings
-from mindframes_shared.storage.store import Storage
 from tests.stack import Stack, until
 from tests.support import ROOT
 
 
 class Toys(Stack):
-    def __init__(self, folder, *names):
-        super().__init__(folder, names, lease_s=1)
-        self.env["PYTHONPATH"] = str(ROOT)
-        self.storage = Storage(self.data_dir)
+    def __init__(self, folder, *names, **options):
+        super().__init__(folder, names, lease_s=1, **options)
+        (self.folder / "calls").mkdir()
+        self.env |= {"PYTHONPATH": str(ROOT), "TOY_CALLS": str(self.folder / "calls")}
 
     def on_bus(self, use):
         async def run():
@@ -26,12 +25,11 @@ class Toys(Stack):
 
         return asyncio.run(run())
 
-    def submit(self, *jobs):
+    def submit(self, *jobs, attempt="1"):
         def enqueue(bus):
             batch = bus.batch()
             for job in jobs:
-                self.storage.job(job.job_id).mkdir(parents=True, exist_ok=True)
-                batch.enqueue(job)
+                batch.enqueue(job, attempt)
             return batch.commit()
 
         self.on_bus(enqueue)
@@ -43,12 +41,12 @@ class Toys(Stack):
         return until(lambda: (state := self.state(job_id)).error and state)
 
     def result(self, job_id):
-        until(lambda: self.storage.is_done(job_id))
-        return self.storage.result(job_id, int)
+        until(lambda: self.store.is_done(job_id))
+        return self.store.result(job_id, int)
 
     def calls(self, job_id, event="start"):
         """The name of the worker behind each call, or None if it has ended."""
-        path, names = self.storage.job(job_id) / "calls", {p.pid: n for n, p in self.processes.items()}
+        path, names = self.folder / "calls" / job_id, {p.pid: n for n, p in self.processes.items()}
         lines = [line.split() for line in path.read_text().splitlines()] if path.exists() else []
         return [names.get(int(pid)) for what, pid in lines if what == event]
 

@@ -5,6 +5,7 @@ job:ID       a hash that exists while the job is wanted: its progress, and any f
 live:ID      what is known so far of a live recording
 used:NAME    when each thing in a cache was last used
 lease:NAME   who holds it, until it runs out
+store        the marker of the API's store
 workers      the kinds of worker on each host, and when each was last heard from
 replicas     the same for each process
 metrics      counters of handled messages
@@ -24,8 +25,8 @@ from redis.asyncio.connection import UnixDomainSocketConnection
 from redis.exceptions import RedisError, ResponseError
 
 from mindframes_shared.contracts import codec
-from mindframes_shared.contracts.kinds import code_version
 from mindframes_shared.contracts.messages import Message, Notice, Part, Provisional
+from mindframes_shared.contracts.versions import code_version
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime import clock
 from mindframes_shared.runtime.settings import Settings
@@ -264,6 +265,14 @@ class Bus:
         for queue in queues:
             writes.expire(queue_key(queue), QUEUE_EXPIRY_S)
         await writes.execute()
+
+    async def announce_store(self, marker: str) -> None:
+        """An API does this every few seconds."""
+        await self.redis.set(f"{PREFIX}store", marker, ex=WORKER_EXPIRY_S)
+
+    async def store_marker(self) -> str | None:
+        marker = await self.redis.get(f"{PREFIX}store")
+        return marker.decode() if marker else None
 
     async def retire(self, service: str) -> None:
         """The host stays among `workers` for a while, as this process may only be restarting."""

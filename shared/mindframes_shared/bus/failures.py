@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mindframes_shared.domain.errors import InputError, is_disk_full, is_out_of_memory
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import StoreError
+from mindframes_shared.storage.store import ErasedError, StoreError
 
 
 def in_words(error: BaseException, attempts: int, settings: Settings) -> str:
@@ -15,7 +15,7 @@ def in_words(error: BaseException, attempts: int, settings: Settings) -> str:
         return "The server's disk is full; free some space and ask again."
     if is_out_of_memory(error):
         return "A worker ran out of memory on this job; give it more, or use a shorter recording or video."
-    if isinstance(error, StoreError):
+    if isinstance(error, StoreError | ErasedError):
         return str(error)
     if isinstance(error, FileNotFoundError):
         return "Something that this needs was deleted, or is not in this worker's store; ask again."
@@ -27,5 +27,7 @@ def _without_folders(text: str, settings: Settings) -> str:
     named = (Path(value) for value in vars(settings).values() if isinstance(value, str | Path))
     for path in sorted(named, reverse=True):  # one that lies inside another comes before it
         if path.is_absolute() and path.name:
-            text = re.sub(rf"{re.escape(str(path))}(/[\w.-]+)*", lambda found: Path(found[0]).name, text)
+            text = re.sub(
+                rf"(?<![\w./]){re.escape(str(path))}(/[\w.-]+)*", lambda found: Path(found[0]).name, text
+            )
     return text

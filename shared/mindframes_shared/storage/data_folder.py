@@ -13,7 +13,7 @@ from typing import IO
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage.keys import FOLDERS
 
-_OURS = re.compile(r"incoming|redis|token|address|catalog\..*|.*\.lock|lost\+found|\.partial-.*")
+_OURS = re.compile(r"incoming|marker|redis|token|address|catalog\..*|.*\.lock|lost\+found|\.partial-.*")
 
 
 def prepare(data_dir: Path) -> None:

@@ -3,11 +3,13 @@
 videos/ID/   the source, and its cached pieces
 jobs/ID/     one job's input and output; the job is done exactly when `result` exists
 erased/      a tombstone for each of those that was erased lately
+marker/      an empty object whose name tells this store from any other
 """
 
 import hashlib
 
 FOLDERS = VIDEOS, JOBS, ERASED = "videos", "jobs", "erased"
+MARKER = "marker"  # not among the folders, so no backup takes it along
 RESULT = "result"
 
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
+from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from mindframes_shared.domain.errors import InputError
@@ -152,14 +152,19 @@ def _absent(key: str) -> FileNotFoundError:
 
 @contextmanager
 def _as_os_errors(key: str | None = None) -> Iterator[None]:
-    """obstore's own messages hold the address. Where no key is being read, "not found" means the bucket."""
+    """obstore's own messages hold the address. `key` is that of an object being read."""
     try:
         yield
-    except FileNotFoundError as error:
-        if key:
+    except (FileNotFoundError, BaseError) as error:
+        if key and isinstance(error, FileNotFoundError):
             raise _absent(key) from None
-        raise StoreError("The store's bucket does not exist; create it, and try again.") from error
-    except (PermissionDeniedError, UnauthenticatedError) as error:
-        raise StoreError("The store refused the server's credentials; check its AWS_* variables.") from error
-    except BaseError as error:
-        raise StoreError("The store cannot be reached; try again in a moment.") from error
+        raise StoreError(_in_words(str(error))) from error
+
+
+def _in_words(answer: str) -> str:
+    """By the answer's text, since a listing fails with the same class of error whatever the cause."""
+    if "NoSuchBucket" in answer:
+        return "The store's bucket does not exist; create it, and try again."
+    if "403 Forbidden" in answer or "401 Unauthorized" in answer:
+        return "The store refused the server's credentials; check its AWS_* variables."
+    return "The store cannot be reached; try again in a moment."

@@ -35,10 +35,6 @@ class StoreError(OSError):
 class ErasedError(FileNotFoundError):
     """A write was for a video or job that has been erased, and was undone."""
 
-    def __init__(self, owner_id: str) -> None:
-        super().__init__("What this belongs to has been deleted.")
-        self.owner_id = owner_id
-
 
 def open_storage(settings: "Settings", **s3_options: Any) -> "Storage":
     """The store that the settings name. The options, obstore's, take the place of `AWS_*` variables."""
@@ -70,7 +66,7 @@ class Storage(ABC):
 
     @abstractmethod
     def ids(self, folder: str) -> list[str]:
-        """Of the videos, or the jobs, that have something stored."""
+        """Of the videos, or the jobs, that have something stored. Some servers add those lately emptied."""
 
     @abstractmethod
     def delete(self, *object_keys: str) -> None:
@@ -165,6 +161,13 @@ class Storage(ABC):
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
+    def marker(self) -> str:
+        """The key of an object that only this store has, by which a worker knows the API's store."""
+        if not (markers := self.sizes(f"{keys.MARKER}/")):
+            self._put(key := f"{keys.MARKER}/{secrets.token_hex(12)}", b"")
+            return key
+        return min(markers)
+
     def is_working(self) -> bool:
         """Whether it takes an object and gives it back, which a server that is starting does not yet."""
         key = f"{keys.ERASED}/{secrets.token_hex(8)}"  # as a tombstone for nothing, `sweep` would remove it
@@ -227,10 +230,6 @@ class Storage(ABC):
     def is_erased(self, owner_id: str) -> bool:
         return self.exists(keys.tombstone_key(owner_id))
 
-    def revive(self, owner_id: str) -> None:
-        """Allow writes again, for an id that has come back: a derived job's does, when it is asked for."""
-        self.delete(keys.tombstone_key(owner_id))
-
     def sweep(self) -> None:
         """Remove what was written in spite of a tombstone, and then the tombstones that are old."""
         self.clear_scratch()
@@ -238,7 +237,7 @@ class Storage(ABC):
             return
         for folder in (keys.VIDEOS, keys.JOBS):
             for owner_id in self.ids(folder):
-                if keys.tombstone_key(owner_id) in tombstones and self.is_erased(owner_id):
+                if keys.tombstone_key(owner_id) in tombstones:
                     self.remove(f"{folder}/{owner_id}/")
         self.delete(*self._expired(tombstones))
 
@@ -262,4 +261,4 @@ class Storage(ABC):
     def _undo_if_erased(self, key: str) -> None:
         if (owner_id := keys.owner_of(key)) and self.is_erased(owner_id):
             self.remove(f"{key.partition('/')[0]}/{owner_id}/")
-            raise ErasedError(owner_id)
+            raise ErasedError("What this belongs to has been deleted.")
