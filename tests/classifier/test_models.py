@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from pyriemann.tangentspace import TangentSpace
 from scipy.stats import skew
+from sklearn.linear_model import LogisticRegression
 
 from mindframes_classifier.learning.dataset import Dataset
 from mindframes_classifier.learning.labels import label_viewings
 from mindframes_classifier.learning.personal import train
 from mindframes_classifier.models import archive as store
 from mindframes_classifier.models.classic import classic_columns, recombine
-from mindframes_classifier.models.estimators import RECIPES
+from mindframes_classifier.models.estimators import RECIPES, logistic
 from mindframes_classifier.models.files import find_model, load_model, save_model
 from mindframes_classifier.models.inputs import to_tangent_space
 from mindframes_classifier.models.model import INDEX
@@ -50,6 +51,13 @@ def test_augmentation_sees_only_the_training_fold():
     model = Dataset.of(recipe, labelled([0, 1, 2])).fit([0, 1])
     assert model == Dataset.of(recipe, labelled([0, 1, 3])).fit([0, 1])
     assert model != Dataset.of(RECIPES["classic"], labelled([0, 1, 2])).fit([0, 1])
+
+
+def test_the_classes_are_balanced_as_scikit_learn_does_it():
+    random = np.random.default_rng(0)
+    data = random.normal(size=(60, 3)), (random.random(60) < 0.2).astype(float), random.random(60)
+    expected = LogisticRegression(C=0.1, class_weight="balanced").fit(*data)
+    np.testing.assert_allclose(logistic(0.1)().fit(*data).coef_, expected.coef_)
 
 
 def test_each_band_has_a_tangent_space_of_its_own():

@@ -27,8 +27,18 @@ class Recipe:
         )
 
 
+class _BalancedLogistic(LogisticRegression):  # type: ignore[misc]
+    """As with `class_weight="balanced"`, whose checks take a quarter of each of a verdict's 1,000 fits."""
+
+    def fit(self, inputs: Floats, labels: Floats, weights: Floats | None = None) -> Any:
+        classes = labels.astype(np.intp)
+        totals = np.bincount(classes, weights)
+        balance = (totals.mean() / totals)[classes]
+        return super().fit(inputs, labels, balance if weights is None else balance * weights)
+
+
 def logistic(strength: float) -> Callable[[], Any]:
-    return lambda: LogisticRegression(C=strength, class_weight="balanced")
+    return lambda: _BalancedLogistic(C=strength)
 
 
 RECIPES = {
