@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,7 @@ class Monitor:
             detail = f": {printable(link.detail)}" if link.detail else ""
             say(f"{_CLEAR_LINE * sys.stderr.isatty()}{link.state.capitalize()}{detail}")
 
-    def _show(self, status: Status, grades: dict[str, str]) -> None:
+    def _show(self, status: Status, grades: Mapping[str, str]) -> None:
         battery = "" if status.battery_percent is None else f", battery {status.battery_percent:.0f}%"
         line = (
             f"{'Simulated' if status.simulated else 'Streaming'} {format_time(status.received_s)}  "
@@ -118,7 +118,7 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def format_contact(grades: dict[str, str]) -> str:
+def format_contact(grades: Mapping[str, str]) -> str:
     return ", ".join(f"{electrode} {grade}" for electrode, grade in grades.items())
 
 

@@ -6,6 +6,7 @@ Milder artefacts show only against the rest of a viewing, so the classifier find
 import numpy as np
 from numpy.typing import NDArray
 
+from mindframes_shared.contracts.reports.headband import Grade
 from mindframes_shared.domain.eeg.features import DETACHED, DISTURBED, EARS, GAMMA, Fault, Features
 from mindframes_shared.domain.eeg.noise import find_noise, is_one_signal
 from mindframes_shared.domain.eeg.recording import ELECTRODES
@@ -52,8 +53,8 @@ def find_faults(
     return np.where(lost_share > MAX_LOST_SHARE, Fault.MISSING.value, faults).astype(np.uint8)
 
 
-def contact(features: Features, unfit: Mask | None = None) -> dict[str, str]:
-    """Grade each electrode "good", "fair", "poor" or "none", over a few seconds or a whole recording.
+def contact(features: Features, unfit: Mask | None = None) -> dict[str, Grade]:
+    """Grade each electrode, over a few seconds or a whole recording.
 
     `unfit` is the seconds of each electrode that have no fault and still are no EEG; by default, noise.
     """
@@ -67,7 +68,7 @@ def contact(features: Features, unfit: Mask | None = None) -> dict[str, str]:
     return {name: _grade(faults[:, index], clean[:, index]) for index, name in enumerate(ELECTRODES)}
 
 
-def contact_by_second(features: Features) -> list[dict[str, str]]:
+def contact_by_second(features: Features) -> list[dict[str, Grade]]:
     """What `contact` gives for each row alone, for rows of any viewings."""
     faults = features["faults"]
     clean = (faults & _UNCLEAN == 0) & ~is_one_signal(features)[:, None]
@@ -75,7 +76,7 @@ def contact_by_second(features: Features) -> list[dict[str, str]]:
     return [dict(zip(ELECTRODES, row, strict=True)) for row in grades.tolist()]
 
 
-def _grade(faults: NDArray[np.uint8], clean: Mask) -> str:
+def _grade(faults: NDArray[np.uint8], clean: Mask) -> Grade:
     if 2 * np.count_nonzero(faults & _ABSENT) >= len(faults):
         return "none"
     return "good" if clean.mean() >= 0.8 else "fair" if clean.mean() >= 0.5 else "poor"

@@ -1,1 +1,1 @@
-"""What the studies of a viewer, an audience or a reel find. Each field is a key of the API's JSON."""
+"""What is reported on a model, an audience, a reel or a headband. Each field is a key of the API's JSON."""
