@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib.metadata import version
@@ -33,15 +34,17 @@ from mindframes_api.http.routes import (
     viewers,
     viewings,
 )
-from mindframes_api.pipeline.maintenance import run_maintenance
+from mindframes_api.maintenance import background_work, stop
 from mindframes_api.pipeline.on_completion import on_completion
-from mindframes_api.privacy.erasure import remove_leftovers
-from mindframes_api.server import Server
+from mindframes_api.pipeline.scheduling.repair import repair
+from mindframes_api.pipeline.server import Server
+from mindframes_shared.bus.client import Bus
 from mindframes_shared.runtime.settings import Settings
 
 AREAS = (videos, viewings, playback, live, relay, moments, reels, jobs, learning, studies, content, viewers)
 MAX_RELAY_MESSAGE_BYTES = 2**20
 REDIS_CHECK_S = 2
+N_THREADS = 40  # most of them wait for the catalog or the store
 DESCRIPTION = """
 Choose **Authorize** and paste the token from `mindframes token`. Then `POST /v1/videos/demo`, make a viewing
 of that video, upload a recording to it or start the simulator, and ask for a reel.
@@ -51,18 +54,14 @@ of that video, upload a recording to it or start the simulator, and ask for a re
 def create_app(settings: Settings, is_stopping: Callable[[], bool] = lambda: False) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Server]]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(N_THREADS))
         server = Server(settings, is_stopping)
-        server.jobs.on_completion = on_completion(server)
-        tasks = [
-            asyncio.create_task(work)
-            for work in (server.notices.relay(), server.jobs.run(), run_maintenance(server))
-        ]
+        server.jobs.on_completion, server.jobs.repair = on_completion(server), partial(repair, server)
+        tasks = [asyncio.create_task(work) for work in background_work(server)]
         for task in tasks:
             task.add_done_callback(partial(_stop_if_failed, app))
         yield {"server": server}
-        # Until it takes: redis-py can swallow a cancellation that coincides with a reply.
-        while tasks := [task for task in tasks if task.cancel()]:
-            await asyncio.wait(tasks, timeout=0.2)
+        await stop(tasks)
         await server.close()
 
     app = FastAPIOffline(
@@ -92,20 +91,21 @@ def _stop_if_failed(app: FastAPI, task: asyncio.Task[None]) -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
-async def _check_stores(settings: Settings) -> None:
-    """Inside uvicorn, a refusal of a newer catalog or an older Redis would be only a traceback."""
-    server = Server(settings, lambda: False)
+async def _check_redis(settings: Settings) -> None:
+    """Inside uvicorn, a refusal of an older Redis would be only a traceback."""
+    bus = Bus(settings)
     try:
         with suppress(RedisError, TimeoutError):  # the API serves while Redis is away
-            await asyncio.wait_for(server.bus.check_version(), REDIS_CHECK_S)
+            async with asyncio.timeout(REDIS_CHECK_S):
+                await bus.check_version()
+                await bus.now_s()
     finally:
-        await server.close()
+        await bus.close()
 
 
 def run_api(settings: Settings, listeners: list[socket.socket]) -> None:
     """Serve until SIGTERM or SIGINT."""
-    remove_leftovers(settings.data_dir, "incoming", older_than_s=0)  # no upload there was acknowledged
-    asyncio.run(_check_stores(settings))
+    asyncio.run(_check_redis(settings))
     app = create_app(settings, lambda: web.should_exit)
     app.state.exit_status = 0
     config = uvicorn.Config(

@@ -1,6 +1,10 @@
-"""The owner's token, and the link that carries it."""
+"""The owner's token, and the link that carries it.
+
+Both are kept with the catalog: in files beside SQLite's, or in PostgreSQL, where every API host finds them.
+"""
 
 import secrets
+from contextlib import closing
 from urllib.parse import quote
 
 from mindframes_shared.domain.errors import InputError
@@ -18,9 +22,18 @@ def new_token() -> str:
 def owner_token(settings: Settings) -> str:
     if settings.token:
         return settings.token.get_secret_value()
-    if (settings.data_dir / "address").exists() and not (settings.data_dir / "token").exists():
-        raise InputError("The server was given its token in MINDFRAMES_TOKEN; set that here too.")
+    if token := stored_token(settings):
+        return token
+    address(settings)  # which says if no server has started yet
+    raise InputError("The server was given its token in MINDFRAMES_TOKEN; set that here too.")
+
+
+def stored_token(settings: Settings) -> str | None:
     return _read(settings, "token")
+
+
+def keep_token(settings: Settings, token: str) -> None:
+    _write(settings, "token", token)
 
 
 def local_address(host: str, port: int) -> str:
@@ -33,15 +46,25 @@ def local_address(host: str, port: int) -> str:
 
 
 def prepare_sign_in(settings: Settings, port: int) -> None:
-    """Make the token at first start, and leave the address where `mindframes token` finds it."""
-    url = settings.public_url or local_address(settings.host, settings.public_port or port)
-    _write(settings, "address", url.rstrip("/"))
-    if not settings.token and not (settings.data_dir / "token").exists():
-        _write(settings, "token", new_token())
+    """Migrate the catalog, make the token at first start, and leave the address for `mindframes token`."""
+    from mindframes_api.catalog.database import open_catalog
+
+    open_catalog(settings).close()
+    url = (settings.public_url or local_address(settings.host, settings.public_port or port)).rstrip("/")
+    _write_file(settings, "address", url)
+    _write(settings, "address", url)
+    if not settings.token:
+        _write(settings, "token", _read_file(settings, "token") or new_token(), replace=False)
 
 
 def address(settings: Settings) -> str:
-    return _read(settings, "address")
+    """Of the API on this host, or else of the last that started."""
+    if url := _read_file(settings, "address") or _read(settings, "address"):
+        return url
+    raise InputError(
+        f"{'The catalog' if settings.database_url else settings.data_dir} has no address yet; "
+        "start `mindframes serve`, or set MINDFRAMES_DATA_DIR to the folder that it serves."
+    )
 
 
 def sign_in_link(settings: Settings) -> str:
@@ -49,18 +72,32 @@ def sign_in_link(settings: Settings) -> str:
     return f"{address(settings)}/#token={quote(owner_token(settings), safe='')}"
 
 
-def _read(settings: Settings, name: str) -> str:
-    path = settings.data_dir / name
-    if text := path.exists() and path.read_text().strip():
-        return text
-    raise InputError(
-        f"{settings.data_dir} has no {name} yet; start `mindframes serve`, "
-        "or set MINDFRAMES_DATA_DIR to the folder that it serves."
-    )
+def _read(settings: Settings, name: str) -> str | None:
+    if not settings.database_url:
+        return _read_file(settings, name)
+    from mindframes_api.catalog import database, keys  # slow to import, and the client often needs neither
+
+    with closing(database.open_catalog(settings, patience_s=5)) as catalog:
+        return keys.server_value(catalog, name)
 
 
-def _write(settings: Settings, name: str, text: str) -> None:
+def _write(settings: Settings, name: str, text: str, *, replace: bool = True) -> None:
+    """Without `replace`, the first of several who write at once wins."""
+    if settings.database_url:
+        from mindframes_api.catalog import database, keys
+
+        with closing(database.open_catalog(settings)) as catalog:
+            keys.set_server_value(catalog, name, text, replace=replace)
+    elif replace or not _read_file(settings, name):
+        _write_file(settings, name, text)
+
+
+def _read_file(settings: Settings, name: str) -> str | None:
     path = settings.data_dir / name
-    if not path.exists() or path.read_text() != text:  # so that a server can start on a full disk
-        with atomic_path(path, durable=True) as partial:
+    return path.read_text().strip() if path.exists() else None
+
+
+def _write_file(settings: Settings, name: str, text: str) -> None:
+    if _read_file(settings, name) != text:  # so that a server can start on a full disk
+        with atomic_path(settings.data_dir / name, durable=True) as partial:
             partial.write_text(text)

@@ -33,10 +33,7 @@ class Playback:
     @classmethod
     def of(cls, events: Sequence[PlaybackEvent]) -> "Playback":
         """The video is paused until the first "play". Events at the same time apply in the order given."""
-        if len(events) > MAX_PLAYBACK_EVENTS:
-            raise LimitError(
-                f"The playback log is over the limit of {MAX_PLAYBACK_EVENTS:,} events; split it."
-            )
+        check_length(len(events))
         for event in events:
             check_event(event)
         moves = sorted((event for event in events if event.kind != "mark"), key=lambda event: event.time_s)
@@ -91,6 +88,11 @@ def steady_playback(offset_s: float = 0.0, speed: float = 1.0) -> tuple[Playback
     event = PlaybackEvent(offset_s, "play", 0.0, speed)
     check_event(event)
     return (event,)
+
+
+def check_length(n_events: int) -> None:
+    if n_events > MAX_PLAYBACK_EVENTS:
+        raise LimitError(f"The playback log is over the limit of {MAX_PLAYBACK_EVENTS:,} events; split it.")
 
 
 def check_event(event: PlaybackEvent) -> None:

@@ -1,1 +1,4 @@
-"""The SQLite catalog: who and what there is, and which jobs were asked for. Only the API opens it."""
+"""The catalog, on SQLite or PostgreSQL: who and what there is, and which jobs were asked for.
+
+All SQL is in this package. Every call blocks, so it is made from a thread.
+"""

@@ -1,24 +1,33 @@
 """The catalog's rows. Each field is a column of the class's table."""
 
-import time
+import secrets
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from sqlalchemy import Table
+
+from mindframes_api.catalog import tables
 from mindframes_shared.domain.balance import Favours
+from mindframes_shared.runtime.clock import now_s
+
+
+def new_id() -> str:
+    """No id is ever used twice, so what was erased can stay erased."""
+    return secrets.token_hex(12)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    TABLE: ClassVar[str]
+    TABLE: ClassVar[Table]
 
     id: str
-    seq: int | None = None  # the order of idempotency, given by the catalog
-    created_at: float = field(default_factory=time.time)
+    seq: int | None = None  # the order of creation, given by the catalog
+    created_at: float = field(default_factory=now_s)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ViewerRecord(Record):
-    TABLE = "viewers"
+    TABLE = tables.viewers
 
     name: str
     shares_data: bool = False
@@ -30,7 +39,7 @@ class ViewerRecord(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class VideoRecord(Record):
-    TABLE = "videos"
+    TABLE = tables.videos
 
     title: str
     duration_s: float
@@ -42,6 +51,7 @@ class VideoRecord(Record):
     youtube_id: str | None = None
     uploader_id: str | None = None  # None: the owner
     transcript_id: str | None = None
+    reel_suffix: str | None = None  # the container that needs no encoding, once it is known
 
     @property
     def source_id(self) -> str | None:
@@ -55,7 +65,7 @@ class VideoRecord(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class ViewingRecord(Record):
-    TABLE = "viewings"
+    TABLE = tables.viewings
 
     video_id: str
     viewer_id: str
@@ -64,7 +74,7 @@ class ViewingRecord(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class EditRecord(Record):
-    TABLE = "edits"
+    TABLE = tables.edits
 
     viewing_id: str
     action: Literal["keep", "drop", "trim", "add"]
@@ -77,16 +87,20 @@ class EditRecord(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class JobRecord(Record):
-    TABLE = "jobs"
+    TABLE = tables.jobs
 
     kind: str
     message: bytes
     video_id: str | None = None
     viewer_id: str | None = None
     viewing_id: str | None = None
-    parent_id: str | None = None
-    pooled: bool = False
+    parent_id: str | None = None  # a job that is only a view of another goes when that one does
+    pooled: bool = False  # drawn from many viewers, so for the owner's eyes alone
     status: Literal["queued", "done", "failed"] = "queued"
     error: str | None = None
     retry_after: float | None = None  # set if the failure was not the input's
     expires_at: float | None = None  # set for what can be worked out again
+    digest: str | None = None  # of a derived job's inputs and version, by which it is found again
+    version: str = ""  # of the code and the model that it was asked of
+    queued_at: float = field(default_factory=now_s)  # tells one try from the next
+    stopped_at: float | None = None  # when a live recording was asked to end

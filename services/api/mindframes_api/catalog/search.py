@@ -1,12 +1,18 @@
-"""Full-text search over titles, transcripts, moments and notes."""
+"""Full-text search over titles, transcripts, moments and notes.
+
+Text is split and folded here, so the two databases differ only in their stemmers and in how they rank.
+"""
 
 import re
-import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, bindparam, case, column, func, literal_column, select, table
 
 from mindframes_api.catalog.database import Catalog
+from mindframes_api.catalog.tables import grants, passages, videos, viewings
 from mindframes_shared.domain.timeline import Cue
 from mindframes_shared.formats.text import UNSPACED, join_lines
 
@@ -15,20 +21,37 @@ Kind = Literal["title", "transcript", "moment", "note"]
 # Subtitles break lines anywhere, so neighbours are joined: words said together are then found together.
 PASSAGE_S = 15
 MAX_QUERY_WORDS = 16
+MAX_TERM_CHARACTERS = 200  # PostgreSQL takes 2,046 bytes
 # Ranking reads every match. A query that matches more than this is ranked among its newest matches.
 MAX_RANKED = 3000
 
 # These scripts have no spaces, so each character is indexed as a word, and searched for in phrases.
 _UNSPACED = re.compile(f"([{UNSPACED}])")
+_LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_TERM = re.compile(rf"[^\W_]{{1,{MAX_TERM_CHARACTERS}}}")
+
+_OF_VIDEO = passages.c.kind == bindparam("kind"), passages.c.video_id == bindparam("video_id")
+_DELETE_OF_VIDEO = passages.delete().where(*_OF_VIDEO, passages.c.viewing_id.is_(None))
+_DELETE_OF_VIEWING = passages.delete().where(*_OF_VIDEO, passages.c.viewing_id == bindparam("viewing_id"))
+_INSERT = passages.insert().inline()
 
 
 def index(catalog: Catalog, kind: Kind, video_id: str, viewing_id: str | None, cues: Iterable[Cue]) -> None:
     """Replace the passages of one kind, for a video or for one viewing of it."""
-    owner = (kind, video_id, viewing_id)
-    rows = [(*owner, cue.start_s, cue.end_s, cue.text, _terms(cue.text)) for cue in cues if cue.text]
-    with catalog.transaction():
-        catalog.run("DELETE FROM passages WHERE kind = ? AND video_id = ? AND viewing_id IS ?", *owner)
-        catalog.db.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
+    owner = {"kind": kind, "video_id": video_id, "viewing_id": viewing_id}
+    rows = [
+        owner | {"start_s": cue.start_s, "end_s": cue.end_s, "text": cue.text, "terms": terms_of(cue.text)}
+        for cue in cues
+        if cue.text
+    ]
+    with catalog.transaction(viewing_id or video_id):
+        catalog.run(_DELETE_OF_VIEWING if viewing_id else _DELETE_OF_VIDEO, **owner)
+        catalog.run_many(_INSERT, rows)
+
+
+def indexed_transcript(catalog: Catalog, video_id: str) -> tuple[Cue, ...]:
+    statement = select(passages.c["start_s", "end_s", "text"]).where(*_OF_VIDEO).order_by(passages.c.seq)
+    return tuple(Cue(*row) for row in catalog.run(statement, kind="transcript", video_id=video_id))
 
 
 def in_passages(transcript: Sequence[Cue]) -> Iterator[Cue]:
@@ -41,56 +64,83 @@ def in_passages(transcript: Sequence[Cue]) -> Iterator[Cue]:
             first = position + 1
 
 
-def has_transcript(catalog: Catalog, video_id: str) -> bool:
-    """With words in it: that of a silent video is empty."""
-    return bool(
-        catalog.run("SELECT 1 FROM passages WHERE video_id = ? AND kind = 'transcript' LIMIT 1", video_id)
-    )
+def terms_of(text: str) -> str:
+    """Its words in lower case, without punctuation or the accents of Latin letters."""
+    plain = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
+    return " ".join(_TERM.findall(_UNSPACED.sub(r" \1 ", unicodedata.normalize("NFC", plain))))
 
 
-def search(catalog: Catalog, text: str, viewer_id: str | None, limit: int) -> list[sqlite3.Row]:
+def search(catalog: Catalog, text: str, viewer_id: str | None, limit: int) -> list[dict[str, Any]]:
     """The best passages that hold every word, among what the viewer may see (None: everything).
 
     If none does, the last word is taken as half typed.
     """
-    query = as_query(text)
-    if not query:
+    phrases, statement = phrases_of(text), _best(catalog.is_sqlite, viewer_id is not None)
+    if not phrases:
         return []
-    return _best(catalog, query, viewer_id, limit) or _best(catalog, f"{query} *", viewer_id, limit)
+    # Terms hold only letters and digits, so none is an operator.
+    if catalog.is_sqlite:
+        query, half_typed = " ".join(f'"{phrase}"' for phrase in phrases), " *"
+    else:
+        query, half_typed = " & ".join(phrase.replace(" ", " <-> ") for phrase in phrases), ":*"
+    asked = {"viewer_id": viewer_id, "limit": limit}
+    rows = catalog.run(statement, query=query, **asked) or catalog.run(
+        statement, query=query + half_typed, **asked
+    )
+    names = statement.selected_columns.keys()
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _best(catalog: Catalog, query: str, viewer_id: str | None, limit: int) -> list[sqlite3.Row]:
+def phrases_of(text: str) -> list[str]:
+    """The terms of each word or "quoted phrase"."""
+    quoted = text.replace("\u201c", '"').replace("\u201d", '"').split('"')
+    typed = [phrase for at, part in enumerate(quoted) for phrase in ([part] if at % 2 else part.split())]
+    return list(filter(None, map(terms_of, typed)))[:MAX_QUERY_WORDS]
+
+
+@cache
+def _best(is_sqlite: bool, is_viewer: bool) -> Select[*tuple[Any, ...]]:
     # What a person wrote or kept counts for more than what was merely said.
-    return catalog.run(
-        """
-        SELECT p.*, videos.title FROM (
-            SELECT p.seq, passage_index.rank * iif(p.kind = 'transcript', 1, 2) AS weight
-            FROM passage_index CROSS JOIN passages p ON p.seq = passage_index.rowid
-            WHERE passage_index MATCH ?1 AND (?2 IS NULL OR iif(
-                p.viewing_id IS NULL,
-                p.video_id IN (SELECT video_id FROM grants WHERE viewer_id = ?2),
-                p.viewing_id IN (SELECT id FROM viewings WHERE viewer_id = ?2)
-            ))
-            ORDER BY passage_index.rowid DESC LIMIT ?3
-        ) AS found JOIN passages p USING (seq) JOIN videos ON videos.id = p.video_id
-        ORDER BY weight, p.seq DESC LIMIT ?4
-        """,
-        *(query, viewer_id, MAX_RANKED, limit),
+    weight = case((passages.c.kind == "transcript", 1), else_=2)
+    matches = _sqlite_matches(weight) if is_sqlite else _postgresql_matches(weight)
+    found = (matches.where(_is_visible()) if is_viewer else matches).limit(MAX_RANKED).subquery()
+    best = (
+        select(found).order_by(found.c.score.desc(), found.c.seq.desc()).limit(bindparam("limit")).subquery()
+    )
+    return (
+        select(passages.c["kind", "video_id", "viewing_id", "start_s", "end_s", "text"], videos.c.title)
+        .select_from(best.join(passages, passages.c.seq == best.c.seq).join(videos))
+        .order_by(best.c.score.desc(), best.c.seq.desc())
     )
 
 
-def as_query(text: str) -> str:
-    """Any text as an FTS5 query: each word or "quoted phrase" is a string, so none is an operator."""
-    quoted = text.replace("\0", " ").replace("\u201c", '"').replace("\u201d", '"').split('"')
-    phrases = [phrase for at, part in enumerate(quoted) for phrase in ([part] if at % 2 else part.split())]
-    words = [_terms(phrase) for phrase in phrases if any(map(str.isalnum, phrase))]
-    return " ".join(f'"{word.replace(chr(34), " ")}"' for word in words[:MAX_QUERY_WORDS])
+def _sqlite_matches(weight: ColumnElement[int]) -> Select[*tuple[Any, ...]]:
+    words = table("passage_index", column("rowid"), column("rank"), column("passage_index"))
+    return (
+        select(words.c.rowid.label("seq"), (-words.c.rank * weight).label("score"))
+        # The planner may reorder an inner join, and the index has to come first.
+        .select_from(words.outerjoin(passages, passages.c.seq == words.c.rowid))
+        .where(words.c.passage_index.match(bindparam("query")))
+        .order_by(words.c.rowid.desc())
+    )
 
 
-def compact(catalog: Catalog) -> None:
-    """Deleted words stay in the index until its parts are merged."""
-    catalog.run("INSERT INTO passage_index (passage_index) VALUES ('optimize')")
+def _postgresql_matches(weight: ColumnElement[int]) -> Select[*tuple[Any, ...]]:
+    words: ColumnElement[Any] = literal_column("passages.words")
+    query = func.to_tsquery(literal_column("'every_word'"), bindparam("query"))
+    by_length = 1  # divided by the logarithm of the passage's length
+    return (
+        select(passages.c.seq, (func.ts_rank(words, query, by_length) * weight).label("score"))
+        .where(words.op("@@", is_comparison=True)(query))
+        .order_by(passages.c.seq.desc())
+    )
 
 
-def _terms(text: str) -> str:
-    return _UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text))
+def _is_visible() -> ColumnElement[bool]:
+    viewer_id: ColumnElement[str] = bindparam("viewer_id")
+    given = select(grants.c.video_id).where(grants.c.viewer_id == viewer_id)
+    own = select(viewings.c.id).where(viewings.c.viewer_id == viewer_id)
+    return case(
+        (passages.c.viewing_id.is_(None), passages.c.video_id.in_(given)),
+        else_=passages.c.viewing_id.in_(own),
+    )

@@ -1,33 +1,52 @@
 """Who is calling, and what they may reach. What a caller may not reach looks as if it did not exist."""
 
+import asyncio
 import hashlib
 import hmac
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.requests import HTTPConnection
 
+from mindframes_api.catalog import library
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
-from mindframes_api.server import Server, TheServer
+from mindframes_api.http.signing import signer_of
+from mindframes_api.pipeline.server import Server
 
+_CALLER = "mindframes.caller"  # in a request's scope, once its token has been checked
+
+
+async def _server(connection: HTTPConnection) -> Server:
+    server: Server = connection.state.server
+    return server
+
+
+TheServer = Annotated[Server, Depends(_server)]
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 @dataclass(frozen=True)
 class Caller:
+    """What asks the catalog blocks."""
+
     server: Server
     viewer_id: str | None  # None: the owner, who reaches everything
     token_hash: str | None = None  # a viewer's
 
     def is_still_allowed(self) -> bool:
         """For what stays open: a viewer's token ends when it is replaced, or the viewer is erased."""
-        query = "SELECT 1 FROM viewers WHERE token_hash = ?"
-        return self.token_hash is None or bool(self.server.catalog.run(query, self.token_hash))
+        return self.token_hash is None or bool(
+            library.viewer_with_token(self.server.catalog, self.token_hash)
+        )
+
+    def may_see(self, viewer_id: str | None) -> bool:
+        return self.viewer_id in (None, viewer_id)
 
     def viewer(self, viewer_id: str) -> ViewerRecord:
         viewer = self.server.catalog.find(ViewerRecord, viewer_id)
-        if viewer is None or self.viewer_id not in (None, viewer.id):
+        if viewer is None or not self.may_see(viewer.id):
             raise not_found("viewer")
         return viewer
 
@@ -46,7 +65,7 @@ class Caller:
 
     def viewing(self, viewing_id: str) -> ViewingRecord:
         viewing = self.server.catalog.find(ViewingRecord, viewing_id)
-        if viewing is None or self.viewer_id not in (None, viewing.viewer_id):
+        if viewing is None or not self.may_see(viewing.viewer_id):
             raise not_found("viewing")
         return viewing
 
@@ -55,7 +74,7 @@ class Caller:
         if job is None or (kind and job.kind != kind.__name__):
             raise not_found(called)
         about_video_alone = job.viewer_id is None and not job.pooled and self._was_given(job.video_id)
-        if self.viewer_id not in (None, job.viewer_id) and not about_video_alone:
+        if not self.may_see(job.viewer_id) and not about_video_alone:
             raise not_found(called)
         return job
 
@@ -64,8 +83,7 @@ class Caller:
             raise HTTPException(403, "This needs the owner's token, which `mindframes token` prints.")
 
     def _was_given(self, video_id: str | None) -> bool:
-        query = "SELECT 1 FROM grants WHERE video_id = ? AND viewer_id = ?"
-        return self.viewer_id is None or bool(self.server.catalog.run(query, video_id, self.viewer_id))
+        return self.viewer_id is None or library.was_given(self.server.catalog, self.viewer_id, video_id)
 
 
 def not_found(thing: str) -> HTTPException:
@@ -77,28 +95,30 @@ def hash_token(token: str) -> str:
 
 
 def caller_with(server: Server, token: str) -> Caller:
-    if hmac.compare_digest(hash_token(token), hash_token(server.token)):
+    if _is_owners(server, token):
         return Caller(server, None)
-    if viewer := server.catalog.first(ViewerRecord, "token_hash = ?", hash_token(token)):
+    if viewer := library.viewer_with_token(server.catalog, hash_token(token)):
         return Caller(server, viewer.id, viewer.token_hash)
     reason = "The token is missing or wrong; send the one from `mindframes token` as `Authorization: Bearer`."
     raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
 
 
-def media_cookie_name(server: Server) -> str:
-    """Cookies ignore ports, so two servers on one host need two names."""
-    return f"mindframes-media-{hash_token(str(server.storage.root))[:8]}"
+async def authenticate(connection: HTTPConnection, token: str) -> Caller:
+    server, scope = await _server(connection), connection.scope
+    if _is_owners(server, token):
+        return Caller(server, None)
+    if _CALLER not in scope:
+        scope[_CALLER] = await asyncio.to_thread(caller_with, server, token)
+    caller: Caller = scope[_CALLER]
+    return caller
 
 
-def media_pass(server: Server, viewer_id: str | None) -> str:
-    """Stands in for a token in `<video>` and `<img>`, which send no headers. It dies with that token."""
-    viewer = server.catalog.find(ViewerRecord, viewer_id)
-    signed = f"media {viewer_id} {viewer and viewer.token_hash}".encode()
-    return f"{viewer_id or ''}.{hmac.new(server.token.encode(), signed, 'sha256').hexdigest()}"
+def _is_owners(server: Server, token: str) -> bool:
+    return hmac.compare_digest(hash_token(token), hash_token(server.token))
 
 
-async def _anyone(server: TheServer, credentials: Credentials) -> Caller:
-    return caller_with(server, credentials.credentials if credentials else "")
+async def _anyone(request: Request, credentials: Credentials) -> Caller:
+    return await authenticate(request, credentials.credentials if credentials else "")
 
 
 async def _owner(caller: Annotated[Caller, Depends(_anyone)]) -> Caller:
@@ -106,18 +126,20 @@ async def _owner(caller: Annotated[Caller, Depends(_anyone)]) -> Caller:
     return caller
 
 
-async def _media_viewer(server: TheServer, credentials: Credentials, request: Request) -> Caller:
-    given = request.cookies.get(media_cookie_name(server), "")
-    viewer_id = given.partition(".")[0] or None
-    if not credentials and hmac.compare_digest(given.encode(), media_pass(server, viewer_id).encode()):
-        return Caller(server, viewer_id)
-    return await _anyone(server, credentials)
+async def _media_viewer(
+    request: Request,
+    credentials: Credentials,
+    signature: Annotated[str, Query(description="From /v1/addresses, in place of a token")] = "",
+) -> Caller:
+    if credentials or not signature:
+        return await _anyone(request, credentials)
+    server = await _server(request)
+    if signer := await asyncio.to_thread(signer_of, server, request.scope["path"], signature):
+        return Caller(server, *signer)
+    reason = "This address has expired or was not signed for this path; POST to /v1/addresses for a new one."
+    raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
 
 
 Anyone = Annotated[Caller, Depends(_anyone)]  # with a valid token
 Owner = Annotated[Caller, Depends(_owner)]
-MediaViewer = Annotated[Caller, Depends(_media_viewer)]  # with a token or the media cookie
-
-
-def grant(server: Server, viewer_id: str, video_id: str) -> None:
-    server.catalog.run("INSERT OR IGNORE INTO grants VALUES (?, ?)", viewer_id, video_id)
+MediaViewer = Annotated[Caller, Depends(_media_viewer)]  # with a token or a signed address

@@ -8,9 +8,10 @@ from urllib.parse import urlsplit
 import structlog
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mindframes_api.http.auth import caller_with
+from mindframes_api.http.auth import authenticate
 from mindframes_api.http.problems import problem
 from mindframes_shared.runtime.settings import Settings
 
@@ -92,7 +93,9 @@ def _limited(scope: Scope, receive: Receive, headers: Headers) -> Receive:
         nonlocal received_bytes
         if not received_bytes and scope.get("method") in ("POST", "PUT", "PATCH"):
             # FastAPI would parse a stranger's JSON first.
-            caller_with(scope["state"]["server"], headers.get("authorization", "").partition(" ")[2].strip())
+            await authenticate(
+                HTTPConnection(scope), headers.get("authorization", "").partition(" ")[2].strip()
+            )
         check(declared_bytes)
         message = await receive()
         received_bytes += len(message.get("body", b""))
@@ -105,5 +108,7 @@ def _limited(scope: Scope, receive: Receive, headers: Headers) -> Receive:
 def _log_request(scope: Scope, status: int, elapsed_s: float) -> None:
     """The route's pattern, and not the address, which may hold whatever a client put there."""
     route = getattr(scope.get("route"), "path", None)
+    if status >= 400:
+        scope["state"]["server"].http_errors[status, route or "none"] += 1
     level = log.debug if scope["method"] in ("GET", "HEAD") and status < 500 else log.info
     level("request", method=scope["method"], route=route, status=status, elapsed_s=round(elapsed_s, 3))

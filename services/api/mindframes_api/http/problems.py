@@ -1,6 +1,5 @@
 """Every error as `application/problem+json` (RFC 9457)."""
 
-import sqlite3
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -13,8 +12,11 @@ from redis.exceptions import RedisError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
+from mindframes_api.catalog.engines import CatalogAwayError, CatalogChangedError
 from mindframes_api.http.schemas.common import Problem
+from mindframes_api.pipeline.errors import ConflictError, GoneError, TooManyError
 from mindframes_shared.domain.errors import InputError, LimitError, is_disk_full
+from mindframes_shared.storage.store import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 # For the OpenAPI page.
@@ -23,6 +25,18 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         "description": "The cause and the remedy",
         "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
     }
+}
+STATUSES: dict[type[Exception], int] = {
+    ConflictError: 409,
+    GoneError: 410,
+    LimitError: 413,
+    InputError: 422,
+    TooManyError: 429,
+}
+_AWAY: dict[type[Exception], str] = {
+    RedisError: "Redis",
+    CatalogAwayError: "The catalog",
+    StoreError: "The store",
 }
 # Starlette's router gives only the status's name.
 _ROUTING = {
@@ -39,8 +53,8 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install_problems(app: FastAPI) -> None:
-    expected = (HTTPException, RequestValidationError, InputError, RedisError, ClientDisconnect)
-    for kind in (*expected, OSError, sqlite3.Error, Exception):
+    expected = (HTTPException, RequestValidationError, ClientDisconnect, CatalogChangedError)
+    for kind in (*expected, *STATUSES, *_AWAY, OSError, Exception):
         app.add_exception_handler(kind, _as_problem)
 
 
@@ -50,19 +64,25 @@ async def _as_problem(_request: Request, error: Exception) -> JSONResponse:
             return problem(error.status_code, _ROUTING.get(error.detail, error.detail), error.headers)
         case RequestValidationError():
             return problem(*_invalid(error))
-        case InputError():
-            return problem(413 if isinstance(error, LimitError) else 422, str(error))
         case ClientDisconnect():
             return problem(400, "The request ended early; send it again.")
-        case RedisError():
-            return problem(503, "Redis cannot be reached just now; try again shortly.", {"Retry-After": "1"})
-        case OSError() | sqlite3.Error() if is_disk_full(error):
+        case OSError() if is_disk_full(error):
             return problem(507, "The server's disk is full; free some space and try again.")
-        case sqlite3.IntegrityError():
+        case CatalogChangedError() | FileNotFoundError():
             return problem(409, "Something that this needs was deleted meanwhile; check it and try again.")
-        case OSError() | sqlite3.Error():  # uvicorn logs the others
-            structlog.get_logger().error("request failed", exc_info=error)
+    if status := status_of(error):
+        return problem(status, str(error))
+    if away := next((name for kind, name in _AWAY.items() if isinstance(error, kind)), None):
+        structlog.get_logger().warning("request put off", reason=str(error))
+        return problem(503, f"{away} cannot be reached just now; try again shortly.", {"Retry-After": "1"})
+    if isinstance(error, OSError):  # uvicorn logs the others
+        structlog.get_logger().error("request failed", exc_info=error)
     return problem(500, "Something went wrong in the server; its log has the details.")
+
+
+def status_of(error: Exception) -> int | None:
+    """For a refusal, whose message is fit for users."""
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), None)
 
 
 def _invalid(error: RequestValidationError) -> tuple[int, str]:

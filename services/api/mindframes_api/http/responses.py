@@ -1,50 +1,36 @@
-"""Turning jobs into answers: waiting for them, sending their files, and streaming their news."""
+"""Turning jobs into answers: waiting for them, sending their files, and streaming their notices."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Any
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from fastapi import Depends, HTTPException, Query
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi import Depends, HTTPException, Query, Request
+from fastapi.responses import JSONResponse, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from starlette.types import Message, Receive, Scope, Send
 
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.http.auth import Anyone, Caller, not_found
+from mindframes_api.http.files import stored_file
 from mindframes_api.http.schemas.reels import Report
-from mindframes_api.server import Server
-from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_api.pipeline.notices import SUBSCRIBED, offer
+from mindframes_api.pipeline.scheduling.jobs import Outcome
+from mindframes_api.pipeline.scheduling.results import file_of
+from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts.messages import Notice
+from mindframes_shared.storage.keys import job_key
+
+T = TypeVar("T")
 
 DOWNLOAD_WAIT_S = 120
-# The headers of what never changes under its address.
-CACHED = {"Cache-Control": "private, max-age=3600"}
+RECHECK_TOKEN_S = 30  # should the notice of its end be lost
 FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
+_TICK = Notice("", "tick", None)
 
 Wait = Annotated[
     float, Query(ge=0, le=60, description="How long to wait for the work to end before answering")
 ]
-
-
-class MediaResponse(FileResponse):
-    chunk_size = 2**20  # each chunk is a trip to a thread
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_unless_refused(message: Message) -> None:
-            """Starlette refuses a bad Range in plain text."""
-            if message.get("status", 200) >= 400:
-                extent = {"Content-Range": f"bytes */{self.headers['content-length']}"}
-                raise HTTPException(
-                    message["status"], "The Range is not part of this file; ask for another.", extent
-                )
-            await send(message)
-
-        if not Path(self.path).exists():
-            raise not_found("file")
-        await super().__call__(scope, receive, send_unless_refused)
 
 
 async def awaited(server: Server, job: JobRecord, wait_s: float) -> JobRecord:
@@ -54,31 +40,70 @@ async def awaited(server: Server, job: JobRecord, wait_s: float) -> JobRecord:
     return ended
 
 
+async def answer(
+    server: Server, ask: Callable[[], JobRecord], wait_s: float, show: Callable[[Outcome], T]
+) -> T:
+    """`show` the job that `ask` gives, once it has ended or after `wait_s`. Both run in a thread.
+
+    `show` may find that the job has to be done again, and then gives its record, to be waited for.
+    """
+    deadline_s = time.monotonic() + wait_s
+
+    def attempt(job: JobRecord | None) -> T | JobRecord:
+        job, may_wait = job or ask(), time.monotonic() < deadline_s
+        if job.status == "queued" and may_wait:
+            return job
+        outcome = server.jobs.outcome(job)
+        return outcome.record if outcome.record.status == "queued" and may_wait else show(outcome)
+
+    found = await asyncio.to_thread(attempt, None)
+    while isinstance(found, JobRecord):
+        found = await asyncio.to_thread(attempt, await awaited(server, found, deadline_s - time.monotonic()))
+    return found
+
+
 def raise_if_failed(job: JobRecord) -> None:
     if job.status == "failed":
         raise HTTPException(503 if job.retry_after else 422, job.error)
 
 
-async def report(server: Server, job: JobRecord, wait_s: float) -> Report:
-    job = await awaited(server, job, wait_s)
-    result = msgspec.to_builtins(server.jobs.result(job)) if job.status == "done" else None
-    return Report(**dict(server.jobs.work(job)), result=result)
+async def report(server: Server, ask: Callable[[], JobRecord], wait_s: float) -> Report[Any]:
+    return await answer(server, ask, wait_s, lambda outcome: Report(**outcome.work, result=outcome.result))
 
 
-async def download(server: Server, job: JobRecord) -> Response:
-    """The file that an export makes. If that takes long, 202: asking again carries on waiting."""
-    job = await awaited(server, job, DOWNLOAD_WAIT_S)
-    raise_if_failed(job)
-    if job.status != "done":
-        return JSONResponse(server.jobs.work(job).model_dump(), 202, {"Retry-After": "1"})
-    exported = server.jobs.result(job)
-    return MediaResponse(
-        server.storage.job(job.id) / OUTPUT, media_type=exported.media_type, filename=exported.filename
+async def job_file(
+    server: Server,
+    request: Request,
+    ask: Callable[[], JobRecord],
+    name: Callable[[Outcome], tuple[str, str | None]],
+    *,
+    is_download: bool = False,
+) -> Response:
+    """The file that a job makes, under the media type and file name that `name` gives.
+
+    One that has been lost is made again. If the making takes long, 202: asking again carries on waiting.
+    """
+
+    def send(outcome: Outcome) -> Any:
+        job = outcome.record
+        raise_if_failed(job)
+        if not outcome.is_done:
+            return JSONResponse(outcome.work, 202, {"Retry-After": "1"})
+        key = job_key(job.id, str(file_of(job)))
+        if response := stored_file(server.storage, request, key, *name(outcome), is_download=is_download):
+            return response
+        server.jobs.repair(job)
+        return server.catalog.get(JobRecord, job.id)
+
+    response: Response = await answer(server, ask, DOWNLOAD_WAIT_S, send)
+    return response
+
+
+async def download(server: Server, request: Request, ask: Callable[[], JobRecord]) -> Response:
+    """The file that an export makes."""
+    return await job_file(
+        server, request, ask, lambda done: (done.result.media_type, done.result.filename), is_download=True
     )
-
-
-def media(path: Path, media_type: str, filename: str | None = None) -> Response:
-    return MediaResponse(path, 200, CACHED, media_type, filename=filename, content_disposition_type="inline")
 
 
 async def _stream_slot(caller: Anyone) -> AsyncIterator[None]:
@@ -89,16 +114,39 @@ async def _stream_slot(caller: Anyone) -> AsyncIterator[None]:
 EVENTS: dict[str, Any] = {"response_class": EventSourceResponse, "dependencies": [Depends(_stream_slot)]}
 
 
-async def news_of(
-    caller: Caller, topic: str, opening: Callable[[], Iterator[Notice]]
+async def notices_of(
+    caller: Caller, topic: str, opening: Callable[[], Iterable[Notice]]
 ) -> AsyncIterator[Notice]:
     """How things stand, then each change, with none lost between, until the server or the token ends."""
-    with caller.server.notices.listen(topic) as inbox:
-        for notice in opening():
-            yield notice
-        while not caller.server.is_stopping() and caller.is_still_allowed():
-            with suppress(TimeoutError):
-                yield await asyncio.wait_for(inbox.get(), 1)
+    server, is_open, check_s = caller.server, False, time.monotonic() + RECHECK_TOKEN_S
+    with server.notices.listen(topic, *filter(None, [caller.viewer_id])) as inbox:
+        ticking = asyncio.create_task(_tick(inbox))
+        try:
+            while not server.is_stopping():
+                notice = await inbox.get()
+                if caller.viewer_id and (notice.topic == caller.viewer_id or time.monotonic() > check_s):
+                    check_s = time.monotonic() + RECHECK_TOKEN_S
+                    if not await asyncio.to_thread(caller.is_still_allowed):
+                        return
+                if notice.topic == topic and notice.event != SUBSCRIBED:
+                    yield notice
+                elif notice.topic == topic or (notice is _TICK and not is_open):  # Redis may be away
+                    is_open = True
+                    for now in await asyncio.to_thread(lambda: list(opening())):
+                        yield now
+        finally:
+            ticking.cancel()
+
+
+async def _tick(inbox: asyncio.Queue[Notice]) -> None:
+    while True:
+        await asyncio.sleep(1)
+        offer(inbox, _TICK)
+
+
+def work_notices(server: Server, topic: str, jobs: list[JobRecord]) -> list[Notice]:
+    works = zip(jobs, server.jobs.works(jobs), strict=True)
+    return [Notice(topic, "work", {"kind": job.kind, **work}) for job, work in works]
 
 
 def as_event(notice: Notice) -> ServerSentEvent:

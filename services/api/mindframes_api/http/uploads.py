@@ -13,14 +13,13 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from mindframes_api.http.middleware import BODY_LIMIT
-from mindframes_shared.storage.files import sync
 from mindframes_shared.storage.store import Storage
 
 MAX_FILENAME_CHARACTERS = 200
 MAX_PARTS = 20
 # Bytes gathered for each trip to a thread.
 WRITE_BYTES = 4 * 2**20
-# Even deleting something takes room in the catalog's log, so uploads never fill the disk to the brim.
+# Uploads never fill the disk to the brim, so that notes and playback logs can still be saved.
 HEADROOM_BYTES = 8 * 10**6
 _FILE = {
     "type": "object",
@@ -40,19 +39,17 @@ class Upload:
 
 @asynccontextmanager
 async def receive_upload(request: Request, storage: Storage, max_bytes: int) -> AsyncIterator[Upload]:
-    """Yield the field `file`, safe on disk. It is removed afterwards unless it has been moved away."""
+    """Yield the field `file`, in a scratch file. It is removed afterwards unless it has been moved away."""
     request.scope[BODY_LIMIT] = max_bytes
     media_type, options = parse_options_header(request.headers.get("content-type"))
     if media_type.lower() != b"multipart/form-data" or not options.get(b"boundary"):
         raise HTTPException(415, "Send the file as multipart/form-data, in a field called `file`.")
-    declared_bytes = int(request.headers.get("content-length", 0))
+    path, declared_bytes = storage.scratch(), int(request.headers.get("content-length", 0))
     if declared_bytes <= max_bytes:  # or else it is refused for its size, at the first read
         _check_room(storage, declared_bytes)
-    path = storage.scratch()
     try:
         with path.open("wb") as file:
             filename = await _receive(request, options[b"boundary"], file)
-        await asyncio.to_thread(sync, path)
         _check_room(storage, 0)
         yield Upload(path, filename)
     finally:

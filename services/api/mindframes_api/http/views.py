@@ -1,57 +1,67 @@
 """Recordings, moments and reels as several routes show them."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
+from mindframes_api.catalog import jobs as job_rows
 from mindframes_api.catalog.records import JobRecord
-from mindframes_api.http.schemas.reels import Moment, Moments, Reel
+from mindframes_api.http.schemas.reels import Moment, Reel
 from mindframes_api.http.schemas.viewings import Recording
 from mindframes_api.pipeline import job_graph
 from mindframes_api.pipeline.job_records import message_of
-from mindframes_api.server import Server
+from mindframes_api.pipeline.scheduling.jobs import Outcome
+from mindframes_api.pipeline.server import Server
+from mindframes_shared.contracts.content import Captions
 
 
 def recording_view(server: Server, recording: JobRecord) -> Recording:
-    return Recording(
-        **dict(server.jobs.work(recording)),
-        live=message_of(recording).source if job_graph.is_live(recording) else None,
-        summary=server.jobs.result(recording) if recording.status == "done" else None,
-    )
+    return recording_from(server.jobs.outcome(recording))
 
 
-def moments_view(server: Server, job: JobRecord) -> Moments:
-    work = dict(server.jobs.work(job))
-    if job.status != "done":
-        return Moments(**work)
-    described = server.jobs.result(job)
-    moments, scores = described.selection.moments, described.selection.scores
-    return Moments(
-        **work,
-        moments=[
-            Moment(**asdict(moment), words=words)
-            for moment, words in zip(moments, described.words, strict=True)
-        ],
-        caveats=described.caveats,
-        model=scores.model,
-        simulated=scores.simulated,
-        trust=scores.trust,
+def recording_from(outcome: Outcome) -> Recording:
+    source = message_of(outcome.record).source if job_graph.is_live(outcome.record) else None
+    return Recording(**outcome.work, live=source, summary=outcome.result)
+
+
+def moments_fields(outcome: Outcome) -> dict[str, Any]:
+    """Those of `Moments`."""
+    if not outcome.is_done:
+        return dict(outcome.work)
+    described = outcome.result
+    scores, spoken = (
+        described.selection.scores,
+        zip(described.selection.moments, described.words, strict=True),
     )
+    return {
+        **outcome.work,
+        "moments": [Moment(**vars(moment), words=words) for moment, words in spoken],
+        "caveats": described.caveats,
+        "model": scores.model,
+        "simulated": scores.simulated,
+        "trust": scores.trust,
+    }
 
 
 def reel_view(server: Server, reel: JobRecord) -> Reel:
-    asked, shown, captions = (
-        message_of(reel),
-        moments_view(server, reel),
-        job_graph.captions_of(server, reel.id),
-    )
-    if captions and captions.status == "done":
-        for moment, described in zip(shown.moments, server.jobs.result(captions).moments, strict=True):
-            moment.caption, moment.words = described["caption"], described["words"]
-    return Reel(
-        **dict(shown),
-        created_at=datetime.fromtimestamp(reel.created_at, UTC),
-        video_id=str(reel.video_id),
-        viewing_id=reel.viewing_id,
+    return reels_from(server, [server.jobs.outcome(reel)])[0]
+
+
+def reels_from(server: Server, outcomes: list[Outcome]) -> list[Reel]:
+    jobs = job_rows.captions_of_each(server.catalog, [one.record.id for one in outcomes if one.is_done])
+    captions = {one.record.parent_id: one.result for one in server.jobs.outcomes(list(jobs.values()))}
+    return [_reel(one, captions.get(one.record.id)) for one in outcomes]
+
+
+def _reel(outcome: Outcome, captions: Captions | None) -> Reel:
+    record, asked = outcome.record, message_of(outcome.record)
+    reel = Reel(
+        **moments_fields(outcome),
+        created_at=datetime.fromtimestamp(record.created_at, UTC),
+        video_id=str(record.video_id),
+        viewing_id=record.viewing_id,
         choice=asked.choice,
         format=asked.suffix.lstrip(".") if asked.source_id else None,
     )
+    for moment, described in zip(reel.moments, captions.moments if captions else (), strict=False):
+        moment.caption, moment.words = described["caption"], described["words"]
+    return reel

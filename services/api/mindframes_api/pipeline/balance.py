@@ -4,13 +4,15 @@ The viewer's row holds the answer, and the id of the job that gave it or is abou
 expired, or what it read has changed, the answer stands until a new job has given its own.
 """
 
-import time
-
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog import viewings
 from mindframes_api.catalog.records import JobRecord, ViewerRecord
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.server import Server
+from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts.learning import MIN_VIEWINGS, CompareWithWords
+from mindframes_shared.contracts.reports.learning import Balance
 from mindframes_shared.domain.balance import Favours
+from mindframes_shared.runtime.clock import now_s
 
 KEEP_OUTDATED_S = 120  # someone may still be waiting for it
 
@@ -23,44 +25,36 @@ def favours_of(server: Server, viewer_id: str) -> Favours:
 
 def reconsider(server: Server, viewer_id: str) -> None:
     """Call when the viewer's ratings, recordings, playback logs, transcripts or model have changed."""
-    catalog, viewer = server.catalog, server.catalog.get(ViewerRecord, viewer_id)
-    with catalog.transaction():
-        if viewer.comparison_id:
-            expires_at = time.time() + KEEP_OUTDATED_S
-            catalog.run("UPDATE jobs SET expires_at = ? WHERE id = ?", expires_at, viewer.comparison_id)
+    catalog = server.catalog
+    with catalog.transaction(viewer_id):
+        if (viewer := catalog.get(ViewerRecord, viewer_id)).comparison_id:
+            job_rows.expire_at(catalog, viewer.comparison_id, now_s() + KEEP_OUTDATED_S)
             catalog.update(viewer, comparison_id=None)
         _catch_up(server, viewer_id)
 
 
 def compare(server: Server, viewer: ViewerRecord) -> JobRecord | None:
     """The job that sets the balance from the ratings as they are now; None if they are too few to."""
-    from mindframes_api.pipeline.training_data import (
-        lessons,  # which imports this module, by way of `recipes`
-    )
+    from mindframes_api.pipeline.training_data import lessons  # which needs this module, through `job_graph`
 
-    ((n_viewings,),) = server.catalog.run(
-        "SELECT count(*) FROM viewings JOIN videos ON videos.id = video_id WHERE viewer_id = ? "
-        "AND transcript_id IS NOT NULL AND EXISTS (SELECT 1 FROM ratings WHERE viewing_id = viewings.id)",
-        viewer.id,
-    )
-    if n_viewings < MIN_VIEWINGS:
+    if viewings.count_rated_with_words(server.catalog, viewer.id) < MIN_VIEWINGS:
         if viewer.favours or viewer.comparison_id:
             server.catalog.update(viewer, favours=None, comparison_id=None)
         return None
-    with server.catalog.transaction():
+    with server.catalog.transaction(viewer.id):
         job = CompareWithWords(**lessons(server, viewer, with_words=True))
         record = server.jobs.derive(job, Scope(None, viewer.id))
         server.catalog.update(viewer, comparison_id=record.id)
-        if record.status == "done":
-            compared(server, record)
+        if record.status == "done" and (outcome := server.jobs.outcome(record)).is_done:
+            compared(server, record, outcome.result)
     return record
 
 
-def compared(server: Server, job: JobRecord) -> None:
+def compared(server: Server, job: JobRecord, found: Balance) -> None:
     """Take a finished job's answer, unless the ratings have moved on meanwhile."""
     viewer = server.catalog.get(ViewerRecord, job.viewer_id)
     if viewer.comparison_id == job.id:
-        server.catalog.update(viewer, favours=server.jobs.result(job)["favours"])
+        server.catalog.update(viewer, favours=found.favours)
     else:
         _catch_up(server, viewer.id)
 
@@ -71,6 +65,5 @@ def _catch_up(server: Server, viewer_id: str) -> None:
     job = catalog.find(JobRecord, viewer.comparison_id)
     if job and not job.retry_after:
         return
-    under_way = "viewer_id = ? AND kind = ? AND status = 'queued'"
-    if not catalog.first(JobRecord, under_way, viewer.id, CompareWithWords.__name__):
+    if not job_rows.newest(catalog, CompareWithWords, viewer_id=viewer.id, status="queued"):
         compare(server, viewer)

@@ -1,39 +1,34 @@
 """Which jobs lead from a viewing to its scores and moments.
 
-Each is named by its inputs, so a changed playback log, model or edit simply asks for other jobs.
+Each is found by its inputs, so a changed playback log, model or edit simply asks for other jobs.
 """
 
-from fastapi import HTTPException
-
-from mindframes_api.catalog.records import EditRecord, JobRecord, VideoRecord, ViewerRecord, ViewingRecord
-from mindframes_api.http.schemas.reels import MomentChoice
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog import viewings
+from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
 from mindframes_api.pipeline.balance import favours_of
 from mindframes_api.pipeline.edits import fold
+from mindframes_api.pipeline.errors import ConflictError
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.pipeline.reel_formats import suffix_for
-from mindframes_api.pipeline.scheduler import KEEP_DERIVED_S
-from mindframes_api.pipeline.transcription import latest_transcription
-from mindframes_api.server import Server
+from mindframes_api.pipeline.reel_formats import default_suffix
+from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts.content import AnalyzeVideo, Transcribe
-from mindframes_shared.contracts.recordings import STOP, ExtractFeatures, RecordLive, ScoreViewing
+from mindframes_shared.contracts.recordings import ExtractFeatures, RecordLive, ScoreViewing
 from mindframes_shared.contracts.reels import ChooseMoments
 from mindframes_shared.domain.choice import Choice, has_few_words
 from mindframes_shared.domain.playback import steady_playback
 from mindframes_shared.domain.timeline import INTERVAL_S, Edits, PlaybackEvent
 
-# Of several, the newest that did not fail.
-BEST_FIRST = "ORDER BY status = 'failed', seq DESC"
-RECORDINGS_OF_VIEWING = "viewing_id = ? AND kind IN ('ReadRecording', 'RecordLive')"
-
 
 def recording_of(server: Server, viewing_id: str) -> JobRecord | None:
-    return server.catalog.first(JobRecord, f"{RECORDINGS_OF_VIEWING} {BEST_FIRST}", viewing_id)
+    """Of several, the newest that did not fail."""
+    return next(iter(job_rows.recordings_of(server.catalog, viewing_id)), None)
 
 
 def needed_recording(server: Server, viewing: ViewingRecord) -> JobRecord:
     recording = recording_of(server, viewing.id)
     if recording is None:
-        raise HTTPException(409, "This viewing has no recording yet; upload one, or start a live one.")
+        raise ConflictError("This viewing has no recording yet; upload one, or start a live one.")
     return recording
 
 
@@ -46,28 +41,22 @@ def is_empty(recording: JobRecord) -> bool:
     return recording.status == "failed" and not recording.retry_after
 
 
-def is_going_on(server: Server, recording: JobRecord) -> bool:
-    stop = server.storage.job(recording.id) / STOP
-    return is_live(recording) and recording.status == "queued" and not stop.exists()
+def is_going_on(recording: JobRecord) -> bool:
+    return is_live(recording) and recording.status == "queued" and recording.stopped_at is None
 
 
 def playback_of(server: Server, viewing_id: str, *, live: bool) -> tuple[PlaybackEvent, ...]:
     """Without a log, an uploaded recording began with the video and ran beside it."""
-    query = "SELECT time_s, kind, video_s, speed FROM playback_events WHERE viewing_id = ? AND live = ?"
-    rows = server.catalog.run(f"{query} ORDER BY seq", viewing_id, live)
-    return tuple(PlaybackEvent(*row) for row in rows) if rows or live else steady_playback()
+    events = viewings.playback_log(server.catalog, viewing_id, live=live)
+    return events if events or live else steady_playback()
 
 
 def edits_of(server: Server, viewing_id: str) -> Edits:
-    return fold(server.catalog.select(EditRecord, "viewing_id = ? ORDER BY seq", viewing_id))
-
-
-def tracks_of(server: Server, video_id: str) -> JobRecord | None:
-    return server.catalog.first(JobRecord, f"video_id = ? AND kind = 'AnalyzeVideo' {BEST_FIRST}", video_id)
+    return fold(viewings.edits_of(server.catalog, viewing_id))
 
 
 def finished_tracks_id(server: Server, video_id: str) -> str | None:
-    tracks = tracks_of(server, video_id)
+    tracks = job_rows.tracks_of(server.catalog, video_id)
     return tracks.id if tracks and tracks.status == "done" else None
 
 
@@ -76,7 +65,7 @@ def features(server: Server, recording: JobRecord) -> JobRecord:
 
 
 def scoring_job(
-    server: Server, viewing: ViewingRecord, recording: JobRecord, features_id: str | None
+    server: Server, viewing: ViewingRecord, recording: JobRecord, features_id: str
 ) -> ScoreViewing:
     model_id = server.catalog.get(ViewerRecord, viewing.viewer_id).model_id
     return ScoreViewing(
@@ -92,31 +81,31 @@ def scoring_job(
 
 def scores(server: Server, viewing: ViewingRecord) -> JobRecord:
     recording = needed_recording(server, viewing)
-    if is_going_on(server, recording):  # its playback log is not complete
-        raise HTTPException(409, "The recording is still going on; stop it first.")
-    with server.catalog.transaction():
+    if is_going_on(recording):  # its playback log is not complete
+        raise ConflictError("The recording is still going on; stop it first.")
+    with server.catalog.transaction(viewing.viewer_id):
         job = scoring_job(server, viewing, recording, features(server, recording).id)
         return server.jobs.derive(job, Scope.under(recording))
 
 
-def moments(server: Server, viewing: ViewingRecord, asked: MomentChoice) -> JobRecord:
-    video = server.catalog.get(VideoRecord, viewing.video_id)
-    recorded = recording_of(server, viewing.id) is not None
-    with server.catalog.transaction():
-        scores_id = scores(server, viewing).id if recorded else None
-        return choose(server, video, asked, scores_id, viewing)
+def moments(server: Server, viewing: ViewingRecord, choice: Choice, suffix: str | None = None) -> JobRecord:
+    with server.catalog.transaction(viewing.viewer_id):
+        video = server.catalog.get(VideoRecord, viewing.video_id)
+        scores_id = scores(server, viewing).id if recording_of(server, viewing.id) else None
+        return server.jobs.derive(
+            choosing_job(server, video, choice, scores_id, viewing, suffix), Scope.of(viewing)
+        )
 
 
-def choose(
+def choosing_job(
     server: Server,
     video: VideoRecord,
-    asked: MomentChoice,
+    choice: Choice,
     scores_id: str | None,
     viewing: ViewingRecord | None,
-    keep_s: float = KEEP_DERIVED_S,
-) -> JobRecord:
+    suffix: str | None = None,
+) -> ChooseMoments:
     """Without a viewing, the moments are an audience's."""
-    choice = asked.choice()
     recorded = scores_id is not None
     edits = edits_of(server, viewing.id) if viewing else Edits()
     events = playback_of(server, viewing.id, live=False) if viewing and not recorded else ()
@@ -124,11 +113,11 @@ def choose(
     transcript_id = video.transcript_id
     if choice.reads_words and not transcript_id and (choice.by == "words" or not (recorded or has_own)):
         transcript_id = _awaited_words(server, video, choice)
-    job = ChooseMoments(
+    return ChooseMoments(
         source_id=video.source_id,
         duration_s=video.duration_s,
         interval_s=viewing.interval_s if viewing else INTERVAL_S,
-        suffix=suffix_for(video, asked, server.storage),
+        suffix=suffix or default_suffix(server, video),
         choice=choice,
         edits=edits,
         events=events,
@@ -137,13 +126,12 @@ def choose(
         transcript_id=transcript_id,
         favours=favours_of(server, viewing.viewer_id) if viewing else None,
     )
-    return server.jobs.derive(job, Scope.of(viewing) if viewing else Scope(video.id, pooled=True), keep_s)
 
 
 def analyze(server: Server, video: VideoRecord, job: AnalyzeVideo | None = None) -> JobRecord:
     if video.source_id is None or not video.has_video:
-        raise HTTPException(
-            409, "Content tracks need a video file with pictures, and this is a link or a podcast."
+        raise ConflictError(
+            "Content tracks need a video file with pictures, and this is a link or a podcast."
         )
     require_content_worker(server)
     job = job or AnalyzeVideo(source_id=video.id, duration_s=video.duration_s)
@@ -156,8 +144,7 @@ def has_content_worker(server: Server) -> bool:
 
 def require_content_worker(server: Server) -> None:
     if not has_content_worker(server):
-        raise HTTPException(
-            409,
+        raise ConflictError(
             "This needs the content service, which is not running; "
             "start it with `./run --with content serve` or `docker-compose --profile content up`.",
         )
@@ -165,20 +152,20 @@ def require_content_worker(server: Server) -> None:
 
 def _awaited_words(server: Server, video: VideoRecord, choice: Choice) -> str | None:
     """With nothing else to go by, moments wait for the video to be transcribed."""
-    latest = latest_transcription(server, video.id)
+    latest = job_rows.newest(server.catalog, Transcribe, video_id=video.id)
     if latest and latest.status == "queued":
         return latest.id
     if not latest and video.source_id and has_content_worker(server):
         job = Transcribe(source_id=video.id, duration_s=video.duration_s)
         return server.jobs.derive(job, Scope(video.id), keep_s=None).id
-    if choice.by == "auto" and (tracks_of(server, video.id) or _can_analyze(server, video)):
+    if choice.by == "auto" and (job_rows.tracks_of(server.catalog, video.id) or _can_analyze(server, video)):
         return None
     lacks = (
         "This video has no words yet"
         if choice.by == "words"
         else "This viewing has no recording, and its video no words"
     )
-    raise HTTPException(409, f"{lacks}; add subtitles to the video, or have it transcribed.")
+    raise ConflictError(f"{lacks}; add subtitles to the video, or have it transcribed.")
 
 
 def _tracks_id(
@@ -188,10 +175,10 @@ def _tracks_id(
     if not choice.needs_pictures(recorded=recorded, few_words=True):
         return None
     if choice.by == "auto" and video.transcript_id:
-        transcript = server.jobs.result(server.catalog.get(JobRecord, video.transcript_id))
-        if not has_few_words(transcript, video.duration_s):
+        transcript = server.jobs.outcome(server.catalog.get(JobRecord, video.transcript_id))
+        if not transcript.is_done or not has_few_words(transcript.result, video.duration_s):
             return None
-    if (tracks := tracks_of(server, video.id)) and tracks.status != "failed":
+    if (tracks := job_rows.tracks_of(server.catalog, video.id)) and tracks.status != "failed":
         return tracks.id
     is_optional = choice.by == "auto" and not choice.fill
     return None if is_optional and (has_own or not _can_analyze(server, video)) else analyze(server, video).id
@@ -202,4 +189,4 @@ def _can_analyze(server: Server, video: VideoRecord) -> bool:
 
 
 def captions_of(server: Server, reel_id: str) -> JobRecord | None:
-    return server.catalog.first(JobRecord, "parent_id = ? AND kind = 'CaptionReel'", reel_id)
+    return job_rows.captions_of_each(server.catalog, [reel_id]).get(reel_id)

@@ -6,7 +6,7 @@ from typing import Any
 
 from mindframes_api.catalog.records import JobRecord, ViewingRecord
 from mindframes_shared.contracts import codec
-from mindframes_shared.contracts.kinds import JOB_KINDS
+from mindframes_shared.contracts.kinds import JOB_KINDS, version_of
 from mindframes_shared.contracts.messages import Job
 
 
@@ -25,6 +25,10 @@ class Scope:
         return cls(viewing.video_id, viewing.viewer_id, viewing.id, parent_id)
 
     @classmethod
+    def beside(cls, other: JobRecord) -> "Scope":
+        return cls(other.video_id, other.viewer_id, other.viewing_id, other.parent_id, other.pooled)
+
+    @classmethod
     def under(cls, parent: JobRecord) -> "Scope":
         return cls(parent.video_id, parent.viewer_id, parent.viewing_id, parent.id, parent.pooled)
 
@@ -33,6 +37,6 @@ def message_of(record: JobRecord) -> Any:
     return codec.decode(record.message, JOB_KINDS[record.kind])
 
 
-def derived_id(job: Job[Any], scope: Scope) -> str:
-    """The same inputs give the same id, so the work is done once."""
-    return hashlib.sha256(codec.encode((job, scope))).hexdigest()[:32]
+def digest_of(job: Job[Any], scope: Scope) -> str:
+    """The same inputs, code and model give the same digest, so the work is done once."""
+    return hashlib.sha256(codec.encode((job, scope, version_of(type(job).__name__)))).hexdigest()[:32]

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog import viewings
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
 from mindframes_api.pipeline.job_graph import (
     edits_of,
@@ -13,28 +15,31 @@ from mindframes_api.pipeline.job_graph import (
     recording_of,
 )
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.server import Server
-from mindframes_shared.contracts.learning import StoredViewing
+from mindframes_api.pipeline.scheduling.jobs import KEEP_DERIVED_S
+from mindframes_api.pipeline.server import Server
+from mindframes_shared.contracts.learning import StoredViewing, TrainModel
 from mindframes_shared.contracts.reels import RankWords
 
 # The newest of a viewer's own viewings, and of everyone else's, that a model learns from.
 MAX_VIEWINGS = 100
-_LABELLED = """(
-    id IN (SELECT viewing_id FROM ratings) OR id IN (SELECT viewing_id FROM edits)
-    OR id IN (SELECT viewing_id FROM playback_events WHERE kind = 'mark')
-)"""
+
+
+def train(server: Server, viewer: ViewerRecord, model_id: str) -> JobRecord:
+    with server.catalog.transaction(viewer.id):
+        job = TrainModel(**lessons(server, viewer, with_words=False), borrowed=borrowed(server, viewer))
+        return server.jobs.submit(job, Scope(None, viewer.id), model_id, KEEP_DERIVED_S)
 
 
 def lessons(server: Server, viewer: ViewerRecord, *, with_words: bool) -> dict[str, Any]:
     """The fields of a learning job on one viewer."""
-    own, unrecorded = [], []
-    for viewing in _labelled(server, "viewer_id = ?", viewer):
+    own, unrecorded, watched = [], [], viewings.viewings_of(server.catalog, viewer.id)
+    for viewing in viewings.labelled(server.catalog, viewer.id, MAX_VIEWINGS):
         video = server.catalog.get(VideoRecord, viewing.video_id)
-        name = _name(server, viewing, video)
+        name = _name(viewing, video, watched)
         if one := stored(server, viewing):
             words_id = _words_id(server, video) if with_words and one.ratings else None
             own.append(replace(one, name=name, words_id=words_id))
-        elif server.catalog.run("SELECT 1 FROM ratings WHERE viewing_id = ? LIMIT 1", viewing.id):
+        elif viewings.ratings_of(server.catalog, viewing.id):
             unrecorded.append((viewing.id, name))
     return {
         "viewings": tuple(own),
@@ -45,8 +50,8 @@ def lessons(server: Server, viewer: ViewerRecord, *, with_words: bool) -> dict[s
 
 
 def borrowed(server: Server, viewer: ViewerRecord) -> tuple[StoredViewing, ...]:
-    willing = "viewer_id IN (SELECT id FROM viewers WHERE shares_data AND id != ?)"
-    return tuple(filter(None, (stored(server, viewing) for viewing in _labelled(server, willing, viewer))))
+    shared = viewings.labelled(server.catalog, viewer.id, MAX_VIEWINGS, by_others=True)
+    return tuple(filter(None, (stored(server, viewing) for viewing in shared)))
 
 
 def stored(server: Server, viewing: ViewingRecord) -> StoredViewing | None:
@@ -54,9 +59,6 @@ def stored(server: Server, viewing: ViewingRecord) -> StoredViewing | None:
     recording = recording_of(server, viewing.id)
     if recording is None or recording.status != "done":
         return None
-    ratings = server.catalog.run(
-        "SELECT start_s, end_s, rating FROM ratings WHERE viewing_id = ?", viewing.id
-    )
     return StoredViewing(
         viewing.id,
         viewing.viewer_id,
@@ -65,25 +67,16 @@ def stored(server: Server, viewing: ViewingRecord) -> StoredViewing | None:
         playback_of(server, viewing.id, live=is_live(recording)),
         server.catalog.get(VideoRecord, viewing.video_id).duration_s,
         viewing.interval_s,
-        tuple(map(tuple, ratings)),
+        viewings.ratings_of(server.catalog, viewing.id),
         edits_of(server, viewing.id),
         finished_tracks_id(server, viewing.video_id),
     )
 
 
-def _labelled(server: Server, whose: str, viewer: ViewerRecord) -> list[ViewingRecord]:
-    newest = f"{whose} AND {_LABELLED} ORDER BY seq DESC LIMIT ?"
-    return server.catalog.select(ViewingRecord, newest, viewer.id, MAX_VIEWINGS)[::-1]
-
-
-def _name(server: Server, viewing: ViewingRecord, video: VideoRecord) -> str:
-    ((n_viewings, number),) = server.catalog.run(
-        "SELECT count(*), sum(seq <= ?) FROM viewings WHERE viewer_id = ? AND video_id = ?",
-        viewing.seq,
-        viewing.viewer_id,
-        video.id,
-    )
-    return f"“{video.title}” (viewing {number})" if n_viewings > 1 else f"“{video.title}”"
+def _name(viewing: ViewingRecord, video: VideoRecord, watched: list[ViewingRecord]) -> str:
+    """`watched` is all the viewer's viewings, oldest first."""
+    earlier = [(one.seq or 0) <= (viewing.seq or 0) for one in watched if one.video_id == video.id]
+    return f"“{video.title}” (viewing {sum(earlier)})" if len(earlier) > 1 else f"“{video.title}”"
 
 
 def _words_id(server: Server, video: VideoRecord) -> str | None:
@@ -94,8 +87,5 @@ def _words_id(server: Server, video: VideoRecord) -> str | None:
 
 
 def _has_real_eeg(server: Server, viewer: ViewerRecord) -> bool:
-    finished = (
-        "viewer_id = ? AND kind IN ('ReadRecording', 'RecordLive') AND status = 'done' ORDER BY seq DESC"
-    )
-    recordings = server.catalog.select(JobRecord, finished, viewer.id)
-    return any(server.storage.is_done(one.id) and not server.jobs.result(one).simulated for one in recordings)
+    summaries = server.jobs.results.read(job_rows.finished_recordings(server.catalog, viewer.id))
+    return any(not summary.simulated for summary in summaries.values())

@@ -1,9 +1,13 @@
-"""Transcribing the videos that came without subtitles, before anyone asks."""
+"""Giving videos words: filing subtitles, and transcribing those that came without before anyone asks."""
 
-from mindframes_api.catalog.records import JobRecord, VideoRecord
+from mindframes_api.catalog import deletion, library
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog.records import VideoRecord
+from mindframes_api.pipeline.job_graph import has_content_worker
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.server import Server
-from mindframes_shared.contracts.content import Transcribe
+from mindframes_api.pipeline.server import Server
+from mindframes_shared.contracts.content import ImportSubtitles, Transcribe
+from mindframes_shared.media.subtitles import FoundTranscript
 
 
 def transcribe_next(server: Server) -> None:
@@ -11,21 +15,18 @@ def transcribe_next(server: Server) -> None:
 
     Each is tried once: a job that failed or was cancelled stays in the catalog.
     """
-    if not server.settings.auto_transcribe:
-        return
     catalog = server.catalog
-    has_worker = any(service == "content" for service, _ in server.jobs.workers)
-    if not has_worker or catalog.first(JobRecord, "status = 'queued' AND kind = 'Transcribe'"):
+    if not (server.settings.auto_transcribe and has_content_worker(server)):
         return
-    untried = """
-        transcript_id IS NULL AND youtube_id IS NULL
-        AND NOT EXISTS (SELECT 1 FROM jobs WHERE video_id = videos.id AND kind = 'Transcribe')
-        ORDER BY seq DESC
-    """
-    if video := catalog.first(VideoRecord, untried):
+    if not job_rows.count_queued(catalog, Transcribe) and (video := library.newest_untranscribed(catalog)):
         job = Transcribe(source_id=video.id, duration_s=video.duration_s, in_background=True)
         server.jobs.derive(job, Scope(video.id), keep_s=None)
 
 
-def latest_transcription(server: Server, video_id: str) -> JobRecord | None:
-    return server.catalog.first(JobRecord, "video_id = ? AND kind = 'Transcribe' ORDER BY seq DESC", video_id)
+def file_transcript(server: Server, video: VideoRecord, found: FoundTranscript) -> None:
+    """Subtitles replace whatever transcript the video has, or is about to get."""
+    job = ImportSubtitles(caveats=found.checked_against(video.duration_s).caveats)
+    with server.catalog.transaction(video.id):
+        begun = job_rows.every(server.catalog, Transcribe, video_id=video.id)
+        deletion.delete_jobs(server.catalog, (one.id for one in begun if one.status != "done"))
+        server.jobs.record_done(job, Scope(video.id), found.cues)

@@ -1,102 +1,101 @@
-"""Removing the files and queued messages of whatever has left the catalog."""
+"""Deleting, and seeing that the files and queued messages follow what has left the catalog."""
 
 import asyncio
-import shutil
-import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
 
+import structlog
 from redis.exceptions import RedisError
 
-from mindframes_api.catalog import search
-from mindframes_api.catalog.database import Catalog
-from mindframes_api.server import Server
+from mindframes_api.catalog import deletion, disk, keys
+from mindframes_api.catalog.deletion import Trash
+from mindframes_api.catalog.records import ViewerRecord, new_id
+from mindframes_api.pipeline import balance, reels, training_data
+from mindframes_api.pipeline.server import Server
+from mindframes_api.privacy.provenance import trace_older_models
 from mindframes_shared.contracts.messages import Notice
-from mindframes_shared.storage.files import PARTIAL_PREFIX
+from mindframes_shared.contracts.reels import PIECES
+from mindframes_shared.runtime.clock import now_s
+from mindframes_shared.storage.keys import video_key
 
-IDEMPOTENCY_S = 7 * 24 * 3600
-# No write is left untouched for this long by a worker that is still alive.
-ABANDONED_S = 3600
-_TABLES = ("viewers", "videos", "viewings", "edits", "jobs")
-# An id comes back when a job is asked for again, or an Idempotency-Key is.
-_IN_CATALOG = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE id = ?1" for table in _TABLES)
+N_REMOVERS = 8  # each removal waits for a disk or for the network
+SCRUB_AGAIN_S = 10
+_THOROUGHLY = "thoroughly"
+
+log = structlog.get_logger()
 
 
-@contextmanager
-def adopting(server: Server, upload: Path, path: Path) -> Iterator[None]:
-    """A transaction that lists the video or job to which `upload` then belongs, as `path`.
+async def delete(server: Server, rows: Callable[[], object]) -> None:
+    """Delete rows, even on a full disk, and then their files. What cannot follow now does so later."""
+    await asyncio.to_thread(disk.with_room, server.catalog, rows)
+    with suppress(RedisError, OSError):
+        await empty_trash(server)
 
-    Until it is committed the folder counts as trash, so neither a crash nor a full disk orphans the file.
-    """
-    folder = path.parent.parent.name, path.parent.name
-    server.catalog.run("INSERT INTO trash VALUES (?, ?, 0)", *folder)
-    with server.catalog.transaction():
-        server.storage.adopt(upload, path)
-        yield
-        server.catalog.run("DELETE FROM trash WHERE folder = ? AND id = ?", *folder)
+
+def erase_viewer(server: Server, viewer_id: str) -> None:
+    """Models that learnt from them go too. Whoever was using one gets a new one, if it proves itself."""
+    catalog = server.catalog
+    trace_older_models(server)
+    with catalog.transaction(viewer_id):
+        for learner_id in deletion.delete_viewer(catalog, viewer_id):
+            training_data.train(server, catalog.get(ViewerRecord, learner_id), new_id())
+            balance.reconsider(server, learner_id)
+            reels.choose_again(server, learner_id)
 
 
 async def empty_trash(server: Server) -> None:
-    """If Redis is away or we crash, what is left stays listed for the next time."""
-    catalog, storage = server.catalog, server.storage
-    rows = catalog.run("SELECT rowid, * FROM trash")
-    if not rows:
-        return
-    # Renamed before any await: workers' writes then fail, and a job that is asked for again starts clean.
-    gone, doomed = [row for row in rows if not catalog.run(_IN_CATALOG, row["id"])], []
-    for row in gone:
-        with suppress(FileNotFoundError):
-            doomed.append((storage.root / row["folder"] / row["id"]).rename(storage.scratch()))
-        server.notices.tell(Notice(row["id"], "deleted", {}))
-    is_private = any(row["private"] for row in rows)
+    """Any process may, and twice does no harm. Each thing stays listed until all of it has gone."""
+    catalog = server.catalog
+    async with server.emptying_trash:
+        listed = await asyncio.to_thread(deletion.due_trash, catalog)
+        if things := [one for one in listed if one.kind != "catalog"]:
+            await _remove(server, things)
+        if listed:
+            await asyncio.to_thread(_forget, server, listed)
+
+
+async def _remove(server: Server, things: list[Trash]) -> None:
+    gone = [one.id for one in things if one.kind != "pieces"]
     try:
-        await (server.bus.purge if is_private else server.bus.withdraw)(row["id"] for row in gone)
-    except RedisError:
-        rows = []
+        await (server.bus.purge if any(one.private for one in things) else server.bus.withdraw)(gone)
     finally:
-        await asyncio.to_thread(_remove, doomed)
-    with catalog.transaction():
-        for row in rows:
-            catalog.run("DELETE FROM trash WHERE rowid = ? AND id = ?", row["rowid"], row["id"])
-    if any(row["folder"] == "viewers" for row in rows):
-        _scrub(catalog)
+        for one in gone:
+            server.notices.tell(Notice(one, "deleted", {}))
+        shares = filter(None, (things[at::N_REMOVERS] for at in range(N_REMOVERS)))
+        await asyncio.gather(*(asyncio.to_thread(_remove_files, server, share) for share in shares))
+
+
+def _remove_files(server: Server, things: list[Trash]) -> None:
+    for one in things:
+        if one.kind == "pieces":
+            server.storage.remove(video_key(one.id, f"{PIECES}/"))
+        elif one.kind in ("jobs", "videos") and one.private:
+            server.storage.erase(one.kind, one.id)
+        elif one.kind in ("jobs", "videos"):  # nobody is writing for it, so it needs no tombstone
+            server.storage.remove(f"{one.kind}/{one.id}/")
+
+
+def _forget(server: Server, emptied: list[Trash]) -> None:
+    """The list itself names what was erased, so the catalog's own files are cleared last."""
+    catalog = server.catalog
+    is_private = any(one.private for one in emptied)
+    thoroughly = any(one.kind == "viewers" or one.id == _THOROUGHLY for one in emptied)
+    owed = []
+
+    def strike_off() -> None:
+        with catalog.transaction():
+            deletion.forget_trash(catalog, emptied)
+            if thoroughly:
+                keys.forget_requests_for_deleted(catalog)
+            if is_private:  # should the scrubbing fail, or we crash
+                how, due_at = _THOROUGHLY if thoroughly else "", now_s() + SCRUB_AGAIN_S
+                owed.append(deletion.add_trash(catalog, "catalog", how, due_at, private=True))
+
+    disk.with_room(catalog, strike_off)
     if is_private:
-        catalog.forget_deleted()
-
-
-def _remove(folders: list[Path]) -> None:
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _scrub(catalog: Catalog) -> None:
-    """Even with `secure_delete`, copies of rows that once moved between pages stay in the gaps."""
-    unused = " AND ".join(f"id NOT IN (SELECT id FROM {table})" for table in _TABLES)
-    catalog.run(f"DELETE FROM idempotency WHERE {unused}")
-    search.compact(catalog)
-    with suppress(sqlite3.OperationalError):  # it needs room for a second copy
-        catalog.run("VACUUM")
-
-
-def expire(server: Server) -> None:
-    """Drop what can be worked out again, once it has gone unused and nothing is waiting on it."""
-    server.catalog.run("DELETE FROM idempotency WHERE created_at < ?", time.time() - IDEMPOTENCY_S)
-    server.catalog.run(
-        """
-        DELETE FROM jobs WHERE expires_at < ? AND id NOT IN (
-            SELECT needed_id FROM jobs JOIN needs ON job_id = id WHERE status = 'queued'
-        )
-        """,
-        time.time(),
-    )
-
-
-def remove_leftovers(root: Path, *patterns: str, older_than_s: float = ABANDONED_S) -> None:
-    """Remove the half-written files of processes that were killed, from the folders that match."""
-    for pattern in patterns:
-        for path in root.glob(f"{pattern}/{PARTIAL_PREFIX}*"):
-            with suppress(FileNotFoundError):
-                if path.stat().st_mtime <= time.time() - older_than_s:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        try:
+            disk.scrub(catalog, thoroughly=thoroughly)
+        except OSError as error:
+            log.warning("the catalog's files still hold deleted rows", reason=str(error))
+            raise
+        deletion.rescue_from_trash(catalog, owed[-1])

@@ -1,6 +1,7 @@
 """Any piece of work by its id: a reel, a recording, a playable copy, an analysis, a model."""
 
-from collections.abc import AsyncIterable, Iterator
+import asyncio
+from collections.abc import AsyncIterable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException
@@ -12,12 +13,13 @@ from mindframes_api.http.auth import Anyone
 from mindframes_api.http.responses import Wait
 from mindframes_api.http.schemas.common import Work
 from mindframes_api.pipeline import job_graph
+from mindframes_api.pipeline.scheduling.jobs import is_progress
 from mindframes_shared.contracts.messages import Notice
 
 router = APIRouter(tags=["jobs"])
 
 
-async def _job(caller: Anyone, job_id: str) -> JobRecord:
+def _job(caller: Anyone, job_id: str) -> JobRecord:
     return caller.job(job_id)
 
 
@@ -26,19 +28,20 @@ TheJob = Annotated[JobRecord, Depends(_job)]
 
 @router.get("/jobs/{job_id}")
 async def read_job(caller: Anyone, job: TheJob, wait_s: Wait = 0) -> Work:
-    return caller.server.jobs.work(await responses.awaited(caller.server, job, wait_s))
+    job = await responses.awaited(caller.server, job, wait_s)
+    return Work(**await asyncio.to_thread(caller.server.jobs.work, job))
 
 
 @router.post("/reels/{job_id}/cancel", include_in_schema=False)
 @router.post("/jobs/{job_id}/cancel")
-async def cancel_job(caller: Anyone, job: TheJob) -> Work:
+def cancel_job(caller: Anyone, job: TheJob) -> Work:
     """Unfinished work ends as `failed`, and its workers stop."""
     if job_graph.is_live(job):
         raise HTTPException(409, "Cancelling would lose this live recording; stop it, or delete it.")
     if job.viewer_id is None:
         caller.own_video(str(job.video_id))  # others may be waiting for it
     caller.server.jobs.cancel(job)
-    return caller.server.jobs.work(caller.job(job.id))
+    return Work(**caller.server.jobs.work(caller.job(job.id)))
 
 
 @router.get("/reels/{job_id}/events", include_in_schema=False, **responses.EVENTS)
@@ -47,11 +50,11 @@ async def follow_job(caller: Anyone, job: TheJob) -> AsyncIterable[ServerSentEve
     """Server-sent `work` events with the status and progress, until the job has ended."""
     server = caller.server
 
-    def opening() -> Iterator[Notice]:
+    def opening() -> list[Notice]:
         now = server.catalog.find(JobRecord, job.id)
-        yield server.jobs.notice(now, job.id) if now else Notice(job.id, "deleted", {})
+        return responses.work_notices(server, job.id, [now]) if now else [Notice(job.id, "deleted", {})]
 
-    async for notice in responses.news_of(caller, job.id, opening):
+    async for notice in responses.notices_of(caller, job.id, opening):
         yield responses.as_event(notice)
-        if notice.data.get("status") not in ("queued", "running"):
+        if not is_progress(notice):
             return

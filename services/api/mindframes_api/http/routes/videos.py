@@ -6,29 +6,34 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from mindframes_api.catalog import search
+from mindframes_api.catalog import deletion, library, search
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog.library import ListedVideo
 from mindframes_api.catalog.records import JobRecord, VideoRecord
 from mindframes_api.http import responses
-from mindframes_api.http.auth import Anyone, Caller, MediaViewer, grant
+from mindframes_api.http.auth import Anyone, Caller, MediaViewer, not_found
+from mindframes_api.http.files import CACHED, stored_file
 from mindframes_api.http.idempotency import Idempotency, NewThing
 from mindframes_api.http.paging import Paging
-from mindframes_api.http.routes.content import file_transcript
 from mindframes_api.http.schemas.common import Page, VideoTime, Work
 from mindframes_api.http.schemas.library import NewLink, Video, VideoChanges
 from mindframes_api.http.uploads import UPLOAD_BODY, Upload, receive_upload
 from mindframes_api.http.youtube import youtube_id
-from mindframes_api.pipeline import job_graph
+from mindframes_api.pipeline.errors import GoneError
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.pipeline.transcription import transcribe_next
-from mindframes_api.privacy.erasure import adopting, empty_trash
-from mindframes_shared.contracts.exports import OUTPUT
+from mindframes_api.pipeline.scheduling.repair import LOST
+from mindframes_api.pipeline.transcription import file_transcript, transcribe_next
+from mindframes_api.privacy import erasure
+from mindframes_api.privacy.adoption import adopt
 from mindframes_shared.contracts.reels import MakePlayable
 from mindframes_shared.domain.limits import MAX_VIDEO_BYTES
 from mindframes_shared.domain.timeline import Cue
 from mindframes_shared.media import demo_video
 from mindframes_shared.media.playable import is_playable, media_type
-from mindframes_shared.media.probe import probe, thumbnail
+from mindframes_shared.media.probe import probe
+from mindframes_shared.media.stored import stored_thumbnail
 from mindframes_shared.media.subtitles import FoundTranscript, find_transcript
+from mindframes_shared.storage.keys import source_key
 
 router = APIRouter(tags=["videos"])
 
@@ -43,8 +48,8 @@ async def upload_video(caller: Anyone, request: Request, idempotency: NewThing) 
 @router.post("/videos/demo", status_code=201)
 async def add_demo_video(caller: Anyone, idempotency: NewThing) -> Video:
     """A three-minute talk to try the simulator on. Its default interest follows these slides."""
-    if earlier := caller.server.catalog.find(VideoRecord, idempotency.id):  # made with this Idempotency-Key
-        return _view(caller, earlier)
+    if earlier := await asyncio.to_thread(idempotency.made, VideoRecord):
+        return await asyncio.to_thread(_view, caller, earlier.id)
     upload = Upload(caller.server.storage.scratch().with_suffix(".mp4"), f"{demo_video.TITLE}.mp4")
     try:
         await asyncio.to_thread(demo_video.write_demo_video, upload.path)
@@ -54,10 +59,8 @@ async def add_demo_video(caller: Anyone, idempotency: NewThing) -> Video:
 
 
 @router.post("/videos/links", status_code=201)
-async def link_video(caller: Anyone, link: NewLink, idempotency: NewThing) -> Video:
+def link_video(caller: Anyone, link: NewLink, idempotency: NewThing) -> Video:
     """A YouTube video. Nothing is downloaded, and its reels are lists of moments."""
-    if earlier := idempotency.earlier(VideoRecord, link):
-        return _view(caller, earlier)
     video = VideoRecord(
         id=idempotency.id,
         title=link.title,
@@ -65,83 +68,94 @@ async def link_video(caller: Anyone, link: NewLink, idempotency: NewThing) -> Vi
         youtube_id=youtube_id(link.url),
         uploader_id=caller.viewer_id,
     )
-    _add(caller, video)
-    return _view(caller, video)
+    with caller.server.catalog.transaction():
+        video = idempotency.earlier(VideoRecord, link) or _add(caller, video)
+    return _view(caller, video.id)
 
 
 @router.get("/videos")
-async def list_videos(caller: Anyone, pager: Paging) -> Page[Video]:
-    return pager.page(
-        VideoRecord,
-        partial(_view, caller),
-        {"id IN (SELECT video_id FROM grants WHERE viewer_id = ?)": caller.viewer_id},
-    )
+def list_videos(caller: Anyone, pager: Paging) -> Page[Video]:
+    found = library.list_videos(caller.server.catalog, *pager.window, caller.viewer_id)
+    return pager.page(found, partial(map, _as_video), "video.seq")
 
 
 @router.get("/videos/{video_id}")
-async def read_video(caller: Anyone, video_id: str) -> Video:
-    return _view(caller, caller.video(video_id))
+def read_video(caller: Anyone, video_id: str) -> Video:
+    return _view(caller, caller.video(video_id).id)
 
 
 @router.patch("/videos/{video_id}")
-async def change_video(caller: Anyone, video_id: str, changes: VideoChanges) -> Video:
+def change_video(caller: Anyone, video_id: str, changes: VideoChanges) -> Video:
     catalog = caller.server.catalog
-    with catalog.transaction():
+    with catalog.transaction(video_id):
         catalog.update(caller.own_video(video_id), title=changes.title)
         search.index(catalog, "title", video_id, None, [Cue(0, 0, changes.title)])
-    return _view(caller, caller.video(video_id))
+    return _view(caller, video_id)
 
 
 @router.delete("/videos/{video_id}", status_code=204)
 async def delete_video(caller: Anyone, video_id: str) -> None:
     """With its viewings and their recordings and reels."""
-    video, catalog = caller.own_video(video_id), caller.server.catalog
-    if catalog.run(
-        "SELECT 1 FROM viewings WHERE video_id = ? AND viewer_id != ?", video.id, caller.viewer_id
-    ):
-        raise HTTPException(403, "Others have watched this video, so only the owner may delete it.")
-    catalog.delete(video)
-    await empty_trash(caller.server)
+    catalog = caller.server.catalog
+
+    def rows() -> None:
+        with catalog.transaction(video_id):
+            deletion.lock_videos(catalog, [caller.own_video(video_id).id])
+            if caller.viewer_id and library.is_watched_by_others(catalog, video_id, caller.viewer_id):
+                raise HTTPException(403, "Others have watched this video, so only the owner may delete it.")
+            deletion.delete_videos(catalog, [video_id])
+
+    await erasure.delete(caller.server, rows)
 
 
 @router.head("/videos/{video_id}/file", include_in_schema=False)
 @router.get("/videos/{video_id}/file", **responses.FILE)
-async def read_video_file(caller: MediaViewer, video_id: str) -> Response:
+def read_video_file(caller: MediaViewer, video_id: str, request: Request) -> Response:
     """As uploaded, with Range."""
-    video = caller.video(video_id)
-    return responses.media(_source(caller, video), video.media_type, video.filename)
+    video = _with_file(caller, video_id)
+    response = stored_file(
+        caller.server.storage, request, source_key(video.id), video.media_type, video.filename
+    )
+    if response is None:
+        raise GoneError(LOST)
+    return response
 
 
 @router.get("/videos/{video_id}/thumbnail", **responses.FILE)
-async def read_thumbnail(
+def read_thumbnail(
     caller: MediaViewer,
     video_id: str,
     time_s: Annotated[VideoTime | None, Query(description="By default, a tenth of the way in")] = None,
     width: Annotated[int, Query(ge=16, le=1920)] = 480,
 ) -> Response:
-    video = caller.video(video_id)
+    video = _with_file(caller, video_id)
     if not video.has_video:
         raise HTTPException(404, "This has sound only, so there is no picture to show.")
-    shown_s = min(video.duration_s / 10 if time_s is None else time_s, video.duration_s)
-    jpeg = await asyncio.to_thread(_jpeg, _source(caller, video), shown_s, width)
-    return Response(jpeg, headers=responses.CACHED, media_type="image/jpeg")
+    time_s = min(video.duration_s / 10 if time_s is None else time_s, video.duration_s)
+    stored_thumbnail(caller.server.storage, video.id, time_s, width).save(
+        jpeg := io.BytesIO(), "JPEG", quality=82
+    )
+    return Response(jpeg.getvalue(), headers=CACHED, media_type="image/jpeg")
 
 
 @router.post("/videos/{video_id}/playable", status_code=202)
-async def make_playable_copy(caller: Anyone, video_id: str) -> Work:
+def make_playable_copy(caller: Anyone, video_id: str) -> Work:
     """Make an MP4 that browsers play, on the same time axis. Follow it at /v1/jobs/{id}."""
-    video, jobs = caller.video(video_id), caller.server.jobs
-    _source(caller, video)
-    return jobs.work(jobs.derive(MakePlayable(source_id=video.id), Scope(video.id), keep_s=None))
+    video, jobs = _with_file(caller, video_id), caller.server.jobs
+    return Work(**jobs.work(jobs.derive(MakePlayable(source_id=video.id), Scope(video.id), keep_s=None)))
 
 
 @router.get("/videos/{video_id}/playable", **responses.FILE)
-async def read_playable_copy(caller: MediaViewer, video_id: str) -> Response:
-    done = "video_id = ? AND kind = 'MakePlayable' AND status = 'done'"
-    copy = caller.server.catalog.first(JobRecord, done, caller.video(video_id).id)
-    if copy is None:
-        raise HTTPException(404, "There is no playable copy yet; POST to this address to make one.")
-    return responses.media(caller.server.storage.job(copy.id) / f"{OUTPUT}.mp4", "video/mp4")
+async def read_playable_copy(caller: MediaViewer, video_id: str, request: Request) -> Response:
+    def ask() -> JobRecord:
+        copy = job_rows.newest(
+            caller.server.catalog, MakePlayable, video_id=caller.video(video_id).id, status="done"
+        )
+        if copy is None:
+            raise HTTPException(404, "There is no playable copy yet; POST to this address to make one.")
+        return copy
+
+    return await responses.job_file(caller.server, request, ask, lambda _: ("video/mp4", None))
 
 
 async def _add_file(
@@ -149,9 +163,7 @@ async def _add_file(
 ) -> Video:
     server, size_bytes = caller.server, upload.path.stat().st_size
     found = await asyncio.to_thread(probe, upload.path, upload.filename)
-    transcript = transcript or await asyncio.to_thread(find_transcript, upload.path)
-    if earlier := idempotency.earlier(VideoRecord, (upload.filename, size_bytes)):
-        return _view(caller, earlier)
+    words = transcript or await asyncio.to_thread(find_transcript, upload.path)
     video = VideoRecord(
         id=idempotency.id,
         title=found.title.strip()[:200] or Path(upload.filename).stem,
@@ -163,37 +175,42 @@ async def _add_file(
         playable=is_playable(found),
         uploader_id=caller.viewer_id,
     )
-    with adopting(server, upload.path, server.storage.source(video.id)):
+
+    def add() -> VideoRecord:
+        if earlier := idempotency.earlier(VideoRecord, (upload.filename, size_bytes)):
+            return earlier
         _add(caller, video)
-        if transcript.cues:
-            file_transcript(server, video, transcript)
-    transcribe_next(server)
-    return _view(caller, caller.video(video.id))
+        if words.cues:
+            file_transcript(server, video, words)
+        transcribe_next(server)
+        return video
+
+    added = await adopt(server, upload.path, source_key(video.id), add)
+    return await asyncio.to_thread(_view, caller, added.id)
 
 
-def _add(caller: Caller, video: VideoRecord) -> None:
+def _add(caller: Caller, video: VideoRecord) -> VideoRecord:
     catalog = caller.server.catalog
-    with catalog.transaction():
-        catalog.add(video)
-        search.index(catalog, "title", video.id, None, [Cue(0, 0, video.title)])
-        if caller.viewer_id:
-            grant(caller.server, caller.viewer_id, video.id)
+    catalog.add(video)
+    search.index(catalog, "title", video.id, None, [Cue(0, 0, video.title)])
+    if caller.viewer_id:
+        library.grant(catalog, caller.viewer_id, video.id)
+    return video
 
 
-def _source(caller: Caller, video: VideoRecord) -> Path:
+def _with_file(caller: Caller, video_id: str) -> VideoRecord:
+    video = caller.video(video_id)
     if video.source_id is None:
         raise HTTPException(404, "This video is a link, so the server has no file of it.")
-    return caller.server.storage.source(video.source_id)
+    return video
 
 
-def _jpeg(source: Path, time_s: float, width: int) -> bytes:
-    thumbnail(source, time_s, width).save(jpeg := io.BytesIO(), "JPEG", quality=82)
-    return jpeg.getvalue()
+def _view(caller: Caller, video_id: str) -> Video:
+    listed = library.listed_video(caller.server.catalog, video_id)
+    if listed is None:
+        raise not_found("video")
+    return _as_video(listed)
 
 
-def _view(caller: Caller, video: VideoRecord) -> Video:
-    return Video(
-        **vars(video),
-        has_transcript=search.has_transcript(caller.server.catalog, video.id),
-        has_analysis=job_graph.tracks_of(caller.server, video.id) is not None,
-    )
+def _as_video(listed: ListedVideo) -> Video:
+    return Video(**vars(listed.video), has_transcript=listed.has_transcript, has_analysis=listed.has_analysis)

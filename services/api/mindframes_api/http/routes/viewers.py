@@ -1,25 +1,29 @@
-from fastapi import APIRouter, HTTPException, Response
+from datetime import UTC, datetime
+from functools import partial
 
-from mindframes_api.catalog.records import ViewerRecord
-from mindframes_api.http import responses
-from mindframes_api.http.auth import (
-    Anyone,
-    MediaViewer,
-    Owner,
-    grant,
-    hash_token,
-    media_cookie_name,
-    media_pass,
-)
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from mindframes_api.catalog import library
+from mindframes_api.catalog.records import JobRecord, ViewerRecord
+from mindframes_api.http import responses, signing
+from mindframes_api.http.auth import Anyone, MediaViewer, Owner, hash_token
 from mindframes_api.http.idempotency import NewThing
 from mindframes_api.http.paging import Paging
 from mindframes_api.http.schemas.common import Page
-from mindframes_api.http.schemas.library import Me, NewViewer, Token, Viewer, ViewerChanges
+from mindframes_api.http.schemas.library import (
+    Addresses,
+    Me,
+    NewAddresses,
+    NewViewer,
+    Token,
+    Viewer,
+    ViewerChanges,
+)
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.privacy.erasure import empty_trash
+from mindframes_api.privacy import erasure
 from mindframes_api.privacy.export import takeout_job
-from mindframes_api.server import Server
-from mindframes_api.sign_in import address, new_token
+from mindframes_api.sign_in import new_token
+from mindframes_shared.contracts.messages import Notice
 
 KEEP_EXPORT_S = 600
 
@@ -27,83 +31,100 @@ router = APIRouter(tags=["viewers"])
 
 
 @router.get("/me")
-async def who_am_i(caller: Anyone, response: Response) -> Me:
-    """Also sets a cookie that opens media and downloads, and nothing else, for `<video>` and `<img>`."""
-    name, value = media_cookie_name(caller.server), media_pass(caller.server, caller.viewer_id)
-    secure = address(caller.server.settings).startswith("https:")
-    response.set_cookie(name, value, path="/v1", secure=secure, httponly=True, samesite="strict")
+def who_am_i(caller: Anyone) -> Me:
     return Me(viewer=_view(caller.viewer(caller.viewer_id)) if caller.viewer_id else None)
 
 
-@router.delete("/me/cookie", status_code=204)
-async def sign_out(caller: Anyone, response: Response) -> None:
-    response.delete_cookie(media_cookie_name(caller.server), path="/v1")
+@router.delete("/me/cookie", status_code=204, deprecated=True)
+async def remove_cookie(caller: Anyone, response: Response) -> None:
+    """Remove the media cookie that earlier releases set. It opens nothing now."""
+    name = f"mindframes-media-{hash_token(str(caller.server.settings.data_dir))[:8]}"
+    response.delete_cookie(name, path="/v1")
+
+
+@router.post("/addresses")
+async def sign_addresses(caller: Anyone, new: NewAddresses) -> Addresses:
+    """Addresses that need no token, for `<video>`, `<img>` and downloads.
+
+    Each opens that one file as the caller would, until it expires or the caller's token is replaced.
+    """
+    expires_at = signing.expiry_in(new.valid_s)
+    signer = caller.viewer_id, caller.token_hash
+    urls = [
+        f"{path}?signature={signing.signature_of(caller.server, path, *signer, expires_at)}"
+        for path in new.paths
+    ]
+    return Addresses(urls=urls, expires_at=datetime.fromtimestamp(expires_at, UTC))
 
 
 @router.post("/viewers", status_code=201)
-async def create_viewer(caller: Owner, new: NewViewer, idempotency: NewThing) -> Viewer:
-    if earlier := idempotency.earlier(ViewerRecord, new):
-        return _view(earlier)
-    _check_name_is_free(caller.server, new.name, idempotency.id)
-    return _view(caller.server.catalog.add(ViewerRecord(id=idempotency.id, **dict(new))))
+def create_viewer(caller: Owner, new: NewViewer, idempotency: NewThing) -> Viewer:
+    catalog = caller.server.catalog
+    with catalog.transaction():
+        if earlier := idempotency.earlier(ViewerRecord, new):
+            return _view(earlier)
+        viewer = library.add_viewer(catalog, ViewerRecord(id=idempotency.id, **dict(new)))
+        _check_name_is_own(viewer, idempotency.id)
+    return _view(viewer)
 
 
 @router.get("/viewers")
-async def list_viewers(caller: Anyone, pager: Paging) -> Page[Viewer]:
-    return pager.page(ViewerRecord, _view, {"id = ?": caller.viewer_id})
+def list_viewers(caller: Anyone, pager: Paging) -> Page[Viewer]:
+    found = library.list_viewers(caller.server.catalog, *pager.window, caller.viewer_id)
+    return pager.page(found, partial(map, _view))
 
 
 @router.get("/viewers/{viewer_id}")
-async def read_viewer(caller: Anyone, viewer_id: str) -> Viewer:
+def read_viewer(caller: Anyone, viewer_id: str) -> Viewer:
     return _view(caller.viewer(viewer_id))
 
 
 @router.patch("/viewers/{viewer_id}")
-async def change_viewer(caller: Anyone, viewer_id: str, changes: ViewerChanges) -> Viewer:
-    viewer = caller.viewer(viewer_id)
+def change_viewer(caller: Anyone, viewer_id: str, changes: ViewerChanges) -> Viewer:
+    catalog, viewer = caller.server.catalog, caller.viewer(viewer_id)
     if changes.name:
         caller.require_owner()  # or a refusal would tell a viewer who else is here
-        _check_name_is_free(caller.server, changes.name, viewer.id)
-    caller.server.catalog.update(viewer, **changes.model_dump(exclude_none=True))
+        _check_name_is_own(library.viewer_named(catalog, changes.name), viewer.id)
+    catalog.update(viewer, **changes.model_dump(exclude_none=True))
     return _view(caller.viewer(viewer_id))
 
 
 @router.post("/viewers/{viewer_id}/token", status_code=201)
-async def make_viewer_token(caller: Owner, viewer_id: str) -> Token:
+def make_viewer_token(caller: Owner, viewer_id: str) -> Token:
     """It reaches only this viewer's data and videos, is shown once, and replaces any earlier one."""
-    token = new_token()
-    caller.server.catalog.update(caller.viewer(viewer_id), token_hash=hash_token(token))
-    return Token(token=token, link=f"{address(caller.server.settings)}/#token={token}")
+    server, token = caller.server, new_token()
+    server.catalog.update(caller.viewer(viewer_id), token_hash=hash_token(token))
+    server.notices.tell(Notice(viewer_id, "token replaced", {}))
+    return Token(token=token, link=f"{server.address}/#token={token}")
 
 
 @router.put("/viewers/{viewer_id}/videos/{video_id}", status_code=204)
-async def give_video(caller: Owner, viewer_id: str, video_id: str) -> None:
+def give_video(caller: Owner, viewer_id: str, video_id: str) -> None:
     """Let the viewer's token reach a video. Making a viewing for them does this too."""
-    grant(caller.server, caller.viewer(viewer_id).id, caller.video(video_id).id)
+    library.grant(caller.server.catalog, caller.viewer(viewer_id).id, caller.video(video_id).id)
 
 
 @router.get("/viewers/{viewer_id}/export", **responses.FILE)
-async def export_viewer(caller: MediaViewer, viewer_id: str) -> Response:
+async def export_viewer(caller: MediaViewer, viewer_id: str, request: Request) -> Response:
     """Everything that is held about a viewer, as one ZIP file."""
-    job = takeout_job(caller.server, caller.viewer(viewer_id))
-    return await responses.download(
-        caller.server, caller.server.jobs.derive(job, Scope(None, viewer_id), KEEP_EXPORT_S)
-    )
+
+    def ask() -> JobRecord:
+        job = takeout_job(caller.server, caller.viewer(viewer_id))
+        return caller.server.jobs.derive(job, Scope(None, viewer_id), KEEP_EXPORT_S)
+
+    return await responses.download(caller.server, request, ask)
 
 
 @router.delete("/viewers/{viewer_id}", status_code=204)
 async def erase_viewer(caller: Anyone, viewer_id: str) -> None:
-    """From the catalog, the data folder, Redis and the caches, with the videos that only they have."""
-    catalog, viewer = caller.server.catalog, caller.viewer(viewer_id)
-    shared = "SELECT video_id FROM grants WHERE viewer_id != ?1"
-    with catalog.transaction():
-        catalog.run(f"DELETE FROM videos WHERE uploader_id = ?1 AND id NOT IN ({shared})", viewer.id)
-        catalog.delete(viewer)
-    await empty_trash(caller.server)
+    """From the catalog, the store and Redis, with the videos that only they have and what drew on them."""
+    await erasure.delete(
+        caller.server, lambda: erasure.erase_viewer(caller.server, caller.viewer(viewer_id).id)
+    )
 
 
-def _check_name_is_free(server: Server, name: str, viewer_id: str) -> None:
-    if server.catalog.first(ViewerRecord, "name = ? AND id != ?", name, viewer_id):
+def _check_name_is_own(holder: ViewerRecord | None, viewer_id: str) -> None:
+    if holder and holder.id != viewer_id:
         raise HTTPException(409, "Another viewer has that name; choose a different one.")
 
 

@@ -1,32 +1,40 @@
 """Viewings, their recordings and their scores."""
 
-from collections.abc import AsyncIterable, Iterator
+import asyncio
+from collections.abc import AsyncIterable
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.sse import ServerSentEvent
 
-from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
+from mindframes_api.catalog import deletion, library, viewings
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord, new_id
+from mindframes_api.catalog.viewings import NamedViewing
 from mindframes_api.http import responses
-from mindframes_api.http.auth import Anyone, Caller, MediaViewer, grant
-from mindframes_api.http.idempotency import NewThing, new_id
+from mindframes_api.http.auth import Anyone, Caller, MediaViewer, not_found
+from mindframes_api.http.idempotency import NewThing
 from mindframes_api.http.paging import Paging
 from mindframes_api.http.responses import Wait
-from mindframes_api.http.routes.playback import MarkLabels, replace_log
+from mindframes_api.http.routes.playback import MarkLabels
 from mindframes_api.http.schemas.common import Page
 from mindframes_api.http.schemas.viewings import Intervals, NewViewing, Recording, Viewing
 from mindframes_api.http.uploads import UPLOAD_BODY, receive_upload
-from mindframes_api.http.views import recording_view
-from mindframes_api.live.provisional import latest_provisional
+from mindframes_api.http.views import recording_from, recording_view
+from mindframes_api.live.provisional import latest_scores
 from mindframes_api.pipeline import balance, job_graph
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.privacy.erasure import adopting, empty_trash
-from mindframes_api.server import Server
+from mindframes_api.pipeline.playback import replace_log
+from mindframes_api.pipeline.server import Server
+from mindframes_api.privacy import erasure
+from mindframes_api.privacy.adoption import adopt
 from mindframes_shared.contracts.exports import ExportRecording, RecordingFormat
 from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.contracts.recordings import UPLOAD, ReadRecording
+from mindframes_shared.contracts.reels import MakeReel
 from mindframes_shared.domain.limits import MAX_RECORDING_BYTES
+from mindframes_shared.storage.keys import job_key
 
 DEFAULT_VIEWER = "me"
 KEEP_EXPORT_S = 3600
@@ -35,39 +43,62 @@ MARKERS_WAIT_S = 120
 router = APIRouter(tags=["viewings"])
 
 
+def _viewing(caller: Anyone, viewing_id: str) -> ViewingRecord:
+    return caller.viewing(viewing_id)
+
+
+TheViewing = Annotated[ViewingRecord, Depends(_viewing)]
+
+
 @router.post("/viewings", status_code=201)
-async def create_viewing(caller: Anyone, new: NewViewing, idempotency: NewThing) -> Viewing:
-    server = caller.server
-    if earlier := idempotency.earlier(ViewingRecord, new):
-        return _view(server, earlier)
-    with server.catalog.transaction():
-        video, viewer = caller.video(new.video_id), _viewer_called(caller, new.viewer)
-        grant(server, viewer.id, video.id)
-        viewing = ViewingRecord(
-            id=idempotency.id, video_id=video.id, viewer_id=viewer.id, interval_s=new.interval_s
-        )
-        return _view(server, server.catalog.add(viewing))
+def create_viewing(caller: Anyone, new: NewViewing, idempotency: NewThing) -> Viewing:
+    catalog = caller.server.catalog
+    with catalog.transaction():
+        viewing = idempotency.earlier(ViewingRecord, new)
+        if viewing is None:
+            video, viewer = caller.video(new.video_id), _viewer_called(caller, new.viewer)
+            library.grant(catalog, viewer.id, video.id)
+            viewing = catalog.add(
+                ViewingRecord(
+                    id=idempotency.id, video_id=video.id, viewer_id=viewer.id, interval_s=new.interval_s
+                )
+            )
+    return read_viewing(caller, viewing.id)
 
 
 @router.get("/viewings")
-async def list_viewings(
+def list_viewings(
     caller: Anyone, pager: Paging, video_id: str | None = None, viewer_id: str | None = None
 ) -> Page[Viewing]:
-    conditions = {"video_id = ?": video_id, "viewer_id = ?": viewer_id, "viewer_id IS ?": caller.viewer_id}
-    return pager.page(ViewingRecord, partial(_view, caller.server), conditions)
+    server, whose = caller.server, caller.viewer_id if viewer_id is None else viewer_id
+    found = (
+        viewings.list_viewings(server.catalog, *pager.window, video_id, whose)
+        if caller.may_see(whose)
+        else []
+    )
+    return pager.page(found, partial(_views, server), "viewing.seq")
 
 
 @router.get("/viewings/{viewing_id}")
-async def read_viewing(caller: Anyone, viewing_id: str) -> Viewing:
-    return _view(caller.server, caller.viewing(viewing_id))
+def read_viewing(caller: Anyone, viewing_id: str) -> Viewing:
+    named = viewings.named_viewing(caller.server.catalog, viewing_id)
+    if named is None or not caller.may_see(named.viewing.viewer_id):
+        raise not_found("viewing")
+    return _views(caller.server, [named])[0]
 
 
 @router.delete("/viewings/{viewing_id}", status_code=204)
 async def delete_viewing(caller: Anyone, viewing_id: str) -> None:
-    viewing = caller.viewing(viewing_id)
-    caller.server.catalog.delete(viewing)
-    balance.reconsider(caller.server, viewing.viewer_id)
-    await empty_trash(caller.server)
+    """With its recording and reels, and the audience results that drew on it."""
+    server = caller.server
+
+    def rows() -> None:
+        viewing = caller.viewing(viewing_id)
+        with server.catalog.transaction():
+            deletion.delete_viewing(server.catalog, viewing)
+            balance.reconsider(server, viewing.viewer_id)
+
+    await erasure.delete(server, rows)
 
 
 @router.put(
@@ -86,89 +117,107 @@ async def upload_recording(
     An earlier upload is replaced only by a file that can be read. Marks are placed by the playback log as it
     stands, and the answer waits for them; if they are refused, the recording stays.
     """
-    server = caller.server
-    _check_replaceable(caller, viewing_id)
+    server, job_id = caller.server, new_id()
+    viewing = await asyncio.to_thread(_check_replaceable, caller, viewing_id)
+
+    def submit(filename: str) -> JobRecord:
+        server.catalog.lock(viewing.viewer_id)
+        scope = Scope.of(_check_replaceable(caller, viewing_id))
+        return server.jobs.submit(ReadRecording(filename=filename), scope, job_id)
+
+    def finish(recording: JobRecord) -> Recording:
+        if labels is not None:
+            replace_log(server, viewing, job_graph.playback_of(server, viewing_id, live=False), labels)
+        return recording_view(server, recording)
+
     async with receive_upload(request, server.storage, MAX_RECORDING_BYTES) as upload:
-        scope, job_id = Scope.of(_check_replaceable(caller, viewing_id)), new_id()
-        with adopting(server, upload.path, server.storage.job(job_id) / UPLOAD):
-            recording = server.jobs.submit(ReadRecording(filename=upload.filename), scope, job_id)
+        recording = await adopt(
+            server, upload.path, job_key(job_id, UPLOAD), partial(submit, upload.filename)
+        )
     recording = await responses.awaited(server, recording, wait_s if labels is None else MARKERS_WAIT_S)
     if recording.status == "failed":
-        server.catalog.delete(recording)
-        await empty_trash(server)
+        await erasure.delete(server, partial(deletion.delete_jobs, server.catalog, [job_id]))
         responses.raise_if_failed(recording)
-    if labels is not None:
-        await replace_log(caller, viewing_id, job_graph.playback_of(server, viewing_id, live=False), labels)
     response.status_code = 200 if recording.status == "done" else 202
-    return recording_view(server, recording)
+    return await asyncio.to_thread(finish, recording)
 
 
 @router.get("/viewings/{viewing_id}/recording")
 async def read_recording(caller: Anyone, viewing_id: str, wait_s: Wait = 0) -> Recording:
-    recording = _recording(caller, viewing_id)
-    return recording_view(caller.server, await responses.awaited(caller.server, recording, wait_s))
+    return await responses.answer(
+        caller.server, partial(_recording, caller, viewing_id), wait_s, recording_from
+    )
 
 
 @router.delete("/viewings/{viewing_id}/recording", status_code=204)
 async def delete_recording(caller: Anyone, viewing_id: str) -> None:
     """With its scores and its live playback events. A live source stops. Finished reels stay."""
-    catalog = caller.server.catalog
-    recording = _recording(caller, viewing_id)
-    with catalog.transaction():
-        catalog.run(f"DELETE FROM jobs WHERE {job_graph.RECORDINGS_OF_VIEWING}", viewing_id)
-        catalog.run("DELETE FROM playback_events WHERE viewing_id = ? AND live", viewing_id)
-    balance.reconsider(caller.server, str(recording.viewer_id))
-    await empty_trash(caller.server)
+    server, catalog = caller.server, caller.server.catalog
+
+    def rows() -> None:
+        viewer_id = str(_recording(caller, viewing_id).viewer_id)
+        with catalog.transaction(viewer_id):
+            deletion.delete_jobs(catalog, (one.id for one in job_rows.recordings_of(catalog, viewing_id)))
+            viewings.replace_playback_log(catalog, viewing_id, (), live=True)
+            balance.reconsider(server, viewer_id)
+
+    await erasure.delete(server, rows)
 
 
 @router.get("/viewings/{viewing_id}/recording/{format}", **responses.FILE)
-async def export_recording(caller: MediaViewer, viewing_id: str, format: RecordingFormat) -> Response:
+async def export_recording(
+    caller: MediaViewer, viewing_id: str, format: RecordingFormat, request: Request
+) -> Response:
     """As a muselsl CSV, or as zipped EEG-BIDS with the playback events and the latest reel's moments."""
-    server, recording = caller.server, _recording(caller, viewing_id)
-    if recording.status != "done":
-        raise HTTPException(409, recording.error or "The recording is not finished; stop it, or wait.")
-    reel = server.catalog.first(
-        JobRecord, "viewing_id = ? AND kind = 'MakeReel' AND status = 'done' ORDER BY seq DESC", viewing_id
-    )
-    events = job_graph.playback_of(server, viewing_id, live=job_graph.is_live(recording))
-    job = ExportRecording(
-        recording_id=recording.id, format=format, events=events, reel_id=reel.id if reel else None
-    )
-    return await responses.download(server, server.jobs.derive(job, Scope.under(recording), KEEP_EXPORT_S))
+    server = caller.server
+
+    def ask() -> JobRecord:
+        recording = _recording(caller, viewing_id)
+        if recording.status != "done":
+            raise HTTPException(409, recording.error or "The recording is not finished; stop it, or wait.")
+        reel = job_rows.newest(server.catalog, MakeReel, viewing_id=viewing_id, status="done")
+        events = job_graph.playback_of(server, viewing_id, live=job_graph.is_live(recording))
+        job = ExportRecording(
+            recording_id=recording.id, format=format, events=events, reel_id=reel.id if reel else None
+        )
+        return server.jobs.derive(job, Scope.under(recording), KEEP_EXPORT_S)
+
+    return await responses.download(server, request, ask)
 
 
 @router.get("/viewings/{viewing_id}/intervals")
-async def read_intervals(caller: Anyone, viewing_id: str, wait_s: Wait = 10) -> Intervals:
+async def read_intervals(caller: Anyone, viewing: TheViewing, wait_s: Wait = 10) -> Intervals:
     """The scores. While a live recording goes on, the latest provisional ones."""
-    server, viewing = caller.server, caller.viewing(viewing_id)
-    recording, job = job_graph.needed_recording(server, viewing), None
-    if job_graph.is_going_on(server, recording):
-        job = latest_provisional(server, recording)
-        if job is None:
-            return Intervals(**dict(server.jobs.work(recording)), provisional=True)
-    ended = job or await responses.awaited(server, job_graph.scores(server, viewing), wait_s)
-    scores = vars(server.jobs.result(ended)) if ended.status == "done" else {}
-    return Intervals(**dict(server.jobs.work(ended)), **scores, provisional=job is not None)
-
-
-async def _viewing(caller: Anyone, viewing_id: str) -> ViewingRecord:
-    return caller.viewing(viewing_id)
+    server = caller.server
+    recording = await asyncio.to_thread(job_graph.needed_recording, server, viewing)
+    if not job_graph.is_going_on(recording):
+        ask = partial(job_graph.scores, server, viewing)
+        return await responses.answer(
+            server,
+            ask,
+            wait_s,
+            lambda one: Intervals(**one.work, **(vars(one.result) if one.is_done else {})),
+        )
+    if scores := await latest_scores(server.bus, recording.id):
+        return Intervals(id=recording.id, status="done", progress=1, **vars(scores), provisional=True)
+    return Intervals(**await asyncio.to_thread(server.jobs.work, recording), provisional=True)
 
 
 @router.get("/viewings/{viewing_id}/events", **responses.EVENTS)
-async def follow_viewing(
-    caller: Anyone, viewing: Annotated[ViewingRecord, Depends(_viewing)]
-) -> AsyncIterable[ServerSentEvent]:
+async def follow_viewing(caller: Anyone, viewing: TheViewing) -> AsyncIterable[ServerSentEvent]:
     """Server-sent events: `work` for each of its jobs, and `status`, `signal` and `score` while live."""
     server = caller.server
 
-    def opening() -> Iterator[Notice]:
-        unfinished = server.catalog.select(JobRecord, "viewing_id = ? AND status = 'queued'", viewing.id)
+    def opening() -> list[Notice]:
+        if not server.catalog.find(ViewingRecord, viewing.id):
+            return [Notice(viewing.id, "deleted", {})]
         recording = job_graph.recording_of(server, viewing.id)
-        for job in {*unfinished, *([recording] if recording else [])}:
-            yield server.jobs.notice(job, viewing.id)
+        jobs = {
+            one.id: one for one in (*job_rows.queued_of_viewing(server.catalog, viewing.id), recording) if one
+        }
+        return responses.work_notices(server, viewing.id, list(jobs.values()))
 
-    async for notice in responses.news_of(caller, viewing.id, opening):
+    async for notice in responses.notices_of(caller, viewing.id, opening):
         yield responses.as_event(notice)
         if notice.event == "deleted":
             return
@@ -193,17 +242,18 @@ def _check_replaceable(caller: Caller, viewing_id: str) -> ViewingRecord:
 def _viewer_called(caller: Caller, name: str | None) -> ViewerRecord:
     catalog = caller.server.catalog
     name = name or caller.viewer_id or DEFAULT_VIEWER
-    viewer = catalog.find(ViewerRecord, name) or catalog.first(ViewerRecord, "name = ?", name)
+    viewer = catalog.find(ViewerRecord, name) or library.viewer_named(catalog, name)
     if caller.viewer_id and (viewer is None or viewer.id != caller.viewer_id):
         raise HTTPException(403, "A viewer's token makes viewings for that viewer alone; leave out `viewer`.")
-    return viewer or catalog.add(ViewerRecord(id=new_id(), name=name))
+    return viewer or library.add_viewer(catalog, ViewerRecord(id=new_id(), name=name))
 
 
-def _view(server: Server, viewing: ViewingRecord) -> Viewing:
-    recording = job_graph.recording_of(server, viewing.id)
-    return Viewing(
-        **vars(viewing),
-        viewer=server.catalog.get(ViewerRecord, viewing.viewer_id).name,
-        title=server.catalog.get(VideoRecord, viewing.video_id).title,
-        recording=recording_view(server, recording) if recording else None,
-    )
+def _views(server: Server, listed: list[NamedViewing]) -> list[Viewing]:
+    recordings = job_rows.recording_of_each(server.catalog, [one.viewing.id for one in listed])
+    views = {
+        one.record.viewing_id: recording_from(one) for one in server.jobs.outcomes(list(recordings.values()))
+    }
+    return [
+        Viewing(**vars(one.viewing), viewer=one.viewer, title=one.title, recording=views.get(one.viewing.id))
+        for one in listed
+    ]

@@ -1,6 +1,7 @@
 """Viewers, videos, and finding things in them."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -106,3 +107,15 @@ class Worker(Output):
 class System(Output):
     version: str
     workers: list[Worker]
+
+
+class NewAddresses(Input):
+    paths: list[Annotated[str, Field(max_length=300, pattern=r"^/v1/[A-Za-z0-9/_.-]+$")]] = Field(
+        max_length=500, examples=[["/v1/videos/ID/file"]], description="Of media or downloads, with no query"
+    )
+    valid_s: float = Field(default=300, ge=1, le=6 * 3600, description="Rounded up, by at most a minute")
+
+
+class Addresses(Output):
+    urls: list[str] = Field(description="Each path with its `signature`; other parameters may be added")
+    expires_at: datetime

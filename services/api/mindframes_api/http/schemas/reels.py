@@ -31,6 +31,9 @@ class MomentChoice(Input):
     def choice(self) -> Choice:
         return Choice(self.length, self.by, self.edges, self.missed, self.fill)
 
+    def suffix(self) -> str | None:
+        return self.format and f".{self.format}"
+
 
 class NewReel(MomentChoice):
     reencode: bool = Field(default=False, description="Encode every frame, and copy none")

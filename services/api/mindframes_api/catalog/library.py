@@ -1,0 +1,120 @@
+"""Viewers, videos, and who was given which."""
+
+import string
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, exists, func, select
+
+from mindframes_api.catalog.database import Catalog, as_records, paged
+from mindframes_api.catalog.records import VideoRecord, ViewerRecord
+from mindframes_api.catalog.tables import grants, jobs, passages, videos, viewers, viewings
+
+# Names are the same if they differ only in the case of these letters, which both databases fold alike.
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+@dataclass(frozen=True)
+class ListedVideo:
+    video: VideoRecord
+    has_transcript: bool  # with words in it: that of a silent video is empty
+    has_analysis: bool
+
+
+_BY_NAME = select(viewers).where(func.lower(viewers.c.name) == bindparam("name", type_=viewers.c.name.type))
+
+
+def viewer_named(catalog: Catalog, name: str) -> ViewerRecord | None:
+    return catalog.first(ViewerRecord, _BY_NAME, name=name.translate(_LOWER))
+
+
+def add_viewer(catalog: Catalog, viewer: ViewerRecord) -> ViewerRecord:
+    """Gives the viewer who then has the name: another, if it was taken."""
+    catalog.add_if_new(viewer)
+    return viewer_named(catalog, viewer.name) or catalog.get(ViewerRecord, viewer.id)
+
+
+_BY_TOKEN = select(viewers).where(viewers.c.token_hash == bindparam("token_hash"))
+
+
+def viewer_with_token(catalog: Catalog, token_hash: str) -> ViewerRecord | None:
+    return catalog.first(ViewerRecord, _BY_TOKEN, token_hash=token_hash)
+
+
+_VIEWERS = paged(select(viewers), viewers)
+_ONE_VIEWER = _VIEWERS.where(viewers.c.id == bindparam("id"))
+
+
+def list_viewers(catalog: Catalog, before: int, limit: int, only_id: str | None) -> list[ViewerRecord]:
+    statement = _ONE_VIEWER if only_id else _VIEWERS
+    return catalog.select(ViewerRecord, statement, before=before, limit=limit, id=only_id)
+
+
+def grant(catalog: Catalog, viewer_id: str, video_id: str) -> None:
+    catalog.insert_new(grants, [{"viewer_id": viewer_id, "video_id": video_id}])
+
+
+_GIVEN = select(grants.c.video_id).where(grants.c.viewer_id == bindparam("viewer_id"))
+_WAS_GIVEN = _GIVEN.where(grants.c.video_id == bindparam("video_id"))
+
+
+def was_given(catalog: Catalog, viewer_id: str, video_id: str | None) -> bool:
+    return bool(catalog.run(_WAS_GIVEN, viewer_id=viewer_id, video_id=video_id))
+
+
+_GIVEN_VIDEOS = select(videos).where(videos.c.id.in_(_GIVEN)).order_by(videos.c.seq)
+
+
+def videos_given(catalog: Catalog, viewer_id: str) -> list[VideoRecord]:
+    return catalog.select(VideoRecord, _GIVEN_VIDEOS, viewer_id=viewer_id)
+
+
+_LISTED = select(
+    videos,
+    exists().where(passages.c.video_id == videos.c.id, passages.c.kind == "transcript"),
+    exists().where(jobs.c.video_id == videos.c.id, jobs.c.kind == "AnalyzeVideo"),
+)
+_ONE_LISTED = _LISTED.where(videos.c.id == bindparam("id"))
+_ALL_LISTED = paged(_LISTED, videos)
+_GIVEN_LISTED = _ALL_LISTED.where(videos.c.id.in_(_GIVEN))
+
+
+def listed_video(catalog: Catalog, video_id: str) -> ListedVideo | None:
+    return next(iter(_listed(catalog, _ONE_LISTED, id=video_id)), None)
+
+
+def list_videos(catalog: Catalog, before: int, limit: int, viewer_id: str | None) -> list[ListedVideo]:
+    statement = _GIVEN_LISTED if viewer_id else _ALL_LISTED
+    return _listed(catalog, statement, before=before, limit=limit, viewer_id=viewer_id)
+
+
+def _listed(catalog: Catalog, statement: Executable, **values: Any) -> list[ListedVideo]:
+    rows = catalog.run(statement, **values)
+    return [
+        ListedVideo(video, *row[-2:]) for video, row in zip(as_records(VideoRecord, rows), rows, strict=True)
+    ]
+
+
+_WATCHED_BY_OTHERS = select(
+    exists().where(
+        viewings.c.video_id == bindparam("video_id"), viewings.c.viewer_id != bindparam("viewer_id")
+    )
+)
+
+
+def is_watched_by_others(catalog: Catalog, video_id: str, viewer_id: str) -> bool:
+    return bool(catalog.scalar(_WATCHED_BY_OTHERS, video_id=video_id, viewer_id=viewer_id))
+
+
+_UNTRANSCRIBED = (
+    select(videos)
+    .where(videos.c.transcript_id.is_(None), videos.c.youtube_id.is_(None))
+    .where(~exists().where(jobs.c.video_id == videos.c.id, jobs.c.kind == "Transcribe"))
+    .order_by(videos.c.seq.desc())
+    .limit(1)
+)
+
+
+def newest_untranscribed(catalog: Catalog) -> VideoRecord | None:
+    """A file that has no words, and that nobody has tried to transcribe."""
+    return catalog.first(VideoRecord, _UNTRANSCRIBED)

@@ -1,0 +1,203 @@
+"""The tables as they are now. The migrations make them, with their indexes."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    TypeDecorator,
+    UnicodeText,
+)
+
+metadata = MetaData()
+
+# SQLite numbers a row only if its key is declared as exactly INTEGER.
+Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Text(TypeDecorator[str]):
+    """PostgreSQL refuses the character NUL, so neither database is given one."""
+
+    impl = UnicodeText
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+def _record(name: str, *columns: Column[Any]) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("seq", Serial, primary_key=True),
+        Column("id", Text, unique=True),
+        Column("created_at", Double),
+        *columns,
+    )
+
+
+def _part_of(table: str, name: str, *, primary_key: bool = False) -> Column[str]:
+    return Column(name, Text, ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=primary_key)
+
+
+def _chosen_job(name: str) -> Column[str]:
+    """Jobs belong to viewers and videos, so these keys close a circle."""
+    return Column(name, Text, ForeignKey("jobs.id", ondelete="SET NULL", use_alter=True))
+
+
+viewers = _record(
+    "viewers",
+    Column("name", Text),
+    Column("shares_data", Boolean),
+    Column("token_hash", Text),
+    _chosen_job("model_id"),
+    Column("favours", Text),
+    _chosen_job("comparison_id"),
+)
+
+videos = _record(
+    "videos",
+    Column("title", Text),
+    Column("duration_s", Double),
+    Column("filename", Text),
+    Column("size_bytes", BigInteger),
+    Column("media_type", Text),
+    Column("has_video", Boolean),
+    Column("playable", Boolean),
+    Column("youtube_id", Text),
+    Column("uploader_id", Text, ForeignKey("viewers.id", ondelete="SET NULL")),
+    _chosen_job("transcript_id"),
+    Column("reel_suffix", Text),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    _part_of("videos", "video_id", primary_key=True),
+    _part_of("viewers", "viewer_id", primary_key=True),
+)
+
+viewings = _record(
+    "viewings", _part_of("videos", "video_id"), _part_of("viewers", "viewer_id"), Column("interval_s", Double)
+)
+
+# `live` events are in Unix time and go with a live recording; the others go with an uploaded one.
+playback_events = Table(
+    "playback_events",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    _part_of("viewings", "viewing_id"),
+    Column("live", Boolean),
+    Column("id", Text),
+    Column("time_s", Double),
+    Column("kind", Text),
+    Column("video_s", Double),
+    Column("speed", Double),
+)
+
+edits = _record(
+    "edits",
+    _part_of("viewings", "viewing_id"),
+    Column("action", Text),
+    Column("start_s", Double),
+    Column("end_s", Double),
+    Column("was_start_s", Double),
+    Column("was_end_s", Double),
+    Column("note", Text),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    _part_of("viewings", "viewing_id", primary_key=True),
+    Column("start_s", Double, primary_key=True),
+    Column("end_s", Double),
+    Column("rating", Integer),
+)
+
+# Recordings, reels and models are jobs too.
+jobs = _record(
+    "jobs",
+    Column("kind", Text),
+    _part_of("videos", "video_id"),
+    _part_of("viewers", "viewer_id"),
+    _part_of("viewings", "viewing_id"),
+    _part_of("jobs", "parent_id"),
+    Column("pooled", Boolean),
+    Column("status", Text),
+    Column("error", Text),
+    Column("retry_after", Double),
+    Column("expires_at", Double),
+    Column("message", LargeBinary),
+    Column("digest", Text),
+    Column("version", Text),
+    Column("queued_at", Double),
+    Column("stopped_at", Double),
+)
+
+needs = Table(
+    "needs",
+    metadata,
+    _part_of("jobs", "job_id", primary_key=True),
+    Column("needed_id", Text, primary_key=True),
+)
+
+# Copies of the results that lists show, or that cannot be made again.
+results = Table(
+    "results", metadata, _part_of("jobs", "job_id", primary_key=True), Column("body", LargeBinary)
+)
+
+# Other people's viewings that a job drew on. A model outlasts the viewing, and not the viewer.
+contributions = Table(
+    "contributions",
+    metadata,
+    _part_of("jobs", "job_id", primary_key=True),
+    Column("viewing_id", Text, primary_key=True),
+    _part_of("viewers", "viewer_id"),
+)
+
+# Files are removed only if listed here, so a lost catalog cannot take them with it.
+trash = Table(
+    "trash",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("kind", Text),
+    Column("id", Text),
+    Column("private", Boolean),
+    Column("due_at", Double),
+)
+
+# `id` is the digest of an Idempotency-Key, and `made_id` what its first request made.
+idempotency = Table(
+    "idempotency",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("fingerprint", Text),
+    Column("created_at", Double),
+    Column("made_id", Text),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    Column("kind", Text),
+    _part_of("videos", "video_id"),
+    _part_of("viewings", "viewing_id"),
+    Column("start_s", Double),
+    Column("end_s", Double),
+    Column("text", Text),
+    Column("terms", Text),  # what the search index sees
+)
+
+server_values = Table(
+    "server_values", metadata, Column("name", Text, primary_key=True), Column("value", Text)
+)

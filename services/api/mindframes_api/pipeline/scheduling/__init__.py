@@ -1,0 +1,1 @@
+"""Seeing jobs through: asking for them, queueing them, and reading and mending their results."""
