@@ -182,6 +182,33 @@ def test_copies_of_videos_are_shared_bounded_and_erased(open_store, monkeypatch)
     assert held() == []
 
 
+@pytest.mark.only_on("several")
+def test_what_a_killed_worker_left_on_its_machine_goes(store, open_store, monkeypatch):
+    store.put(source_key("v"), b"copy")
+    with store.source("v"):
+        for job_id in ("erased", "running"):
+            store._draft(job_key(job_id, "output.mp4")).write_text(job_id)
+    open_store().erase("jobs", "erased")
+    monkeypatch.setattr(copies, "ORPHANED_S", 0)
+    store.clear_scratch()
+    assert sorted(path.read_text() for path in local_files(store)) == ["copy", "running"]
+    open_store(data_dir=store.incoming.parent).clear_scratch()
+    assert [path.read_text() for path in local_files(store)] == ["running"]
+
+
+@pytest.mark.only_on("several")
+def test_a_download_that_is_stopped_leaves_no_half_for_the_next(store):
+    def stop(fraction):
+        if fraction:
+            raise TimeoutError
+
+    store.put(source_key("v"), bytes(PART_BYTES + 1))
+    with pytest.raises(TimeoutError), store.source("v", stop):
+        pass
+    with store.source("v") as path:
+        assert (local_files(store), path.stat().st_size) == ([path], PART_BYTES + 1)
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
 def test_a_thumbnail_is_that_of_the_file_and_needs_no_copy_of_an_indexed_one(store, tmp_path, suffix):
     video = ffmpeg("-f", "lavfi", "-i", "testsrc=d=3:s=160x90:r=10", "-g", "10", tmp_path / f"video{suffix}")

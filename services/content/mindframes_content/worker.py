@@ -96,7 +96,7 @@ def split_analysis(job: AnalyzeVideo, _context: Context) -> Iterator[AnalyzePart
 
 
 def analyze_part(part: AnalyzePart, context: Context) -> None:
-    with context.storage.source(part.source_id) as source:
+    with context.source(part.source_id) as source:
         content = analysis.analyze_range(source, part.span, affect=part.affect, progress=context.progress)
     with gathered(part, content, Content, context) as parts:
         if parts:
@@ -111,7 +111,7 @@ def split_transcription(job: Transcribe, _context: Context) -> Iterator[Transcri
 
 
 def transcribe_part(part: TranscribePart, context: Context) -> None:
-    with context.storage.source(part.source_id) as source:
+    with context.source(part.source_id) as source:
         cues = speech.transcribe(source, [part.span], progress=context.progress)
     with gathered(part, cues, Transcript, context) as parts:
         if parts:
@@ -120,7 +120,7 @@ def transcribe_part(part: TranscribePart, context: Context) -> None:
 
 def caption_reel(job: CaptionReel, context: Context) -> None:
     reel = context.storage.result(job.reel_id, Described)
-    with context.storage.source(job.source_id) as source:
+    with context.source(job.source_id) as source:
         captions = _captions(job, reel, source, context)
     context.storage.finish(job.job_id, captions)
 
@@ -149,7 +149,7 @@ def explain_moment(job: ExplainMoment, context: Context) -> None:
     if job.position >= len(described) or "picture_s" not in described[job.position]:
         raise InputError("The reel has no moment with a picture at that position; count from 0.")
     description = msgspec.convert(described[job.position], moments.Description)
-    with storage.source(job.source_id) as source:
+    with context.source(job.source_id) as source:
         explanation = moments.explain_moment(source, description, progress=context.progress)
     storage.put(job_key(job.job_id, OUTPUT), explanation.picture_jpeg)
     storage.finish(job.job_id, ExplanationReport(explanation.regions, explanation.words))

@@ -17,7 +17,7 @@ from mindframes_shared.runtime.settings import Settings
 from mindframes_shared.storage.store import Storage, open_storage
 
 ANNOUNCE_S = WORKER_EXPIRY_S / 5
-CLEAR_SCRATCH_S = 60
+CLEAR_SCRATCH_S = 10
 
 log = structlog.get_logger()
 

@@ -4,7 +4,9 @@ import asyncio
 import functools
 import operator
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias, TypeVar
 
@@ -38,6 +40,10 @@ class Context:
     def wait_for(self, call: Coroutine[Any, Any, T]) -> T:
         """Use the bus from a handler's thread."""
         return asyncio.run_coroutine_threadsafe(call, self.loop).result()
+
+    def source(self, video_id: str) -> AbstractContextManager[Path]:
+        """A video as a file on this machine. Fetching it stops when the work does."""
+        return self.storage.source(video_id, lambda _: self.progress(self.fraction))
 
     def progress(self, fraction: float) -> None:
         """Report the fraction done. This is also where work in a thread learns that it must stop."""

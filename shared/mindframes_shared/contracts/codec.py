@@ -13,7 +13,7 @@ from mindframes_shared.domain.eeg.features import FEATURES_DTYPE, Features
 T = TypeVar("T")
 
 # Features are stored with their fields, except in the oldest results, where this word stands for these.
-_FIRST_FIELDS = {
+_FIRST_FIELDS: dict[str, Any] = {
     "features": [
         ["start_s", "<f8"],
         ["band_power_uv2", "<f4", [4, 4]],

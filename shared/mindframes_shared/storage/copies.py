@@ -30,21 +30,15 @@ class _Copy:
 class Copies:
     """Only copies that are in use can take the total past the limit."""
 
-    def __init__(
-        self,
-        folder: Path,
-        limit_bytes: int,
-        fetch: Callable[[str, Path], None],
-        is_gone: Callable[[str], bool],
-    ) -> None:
+    def __init__(self, folder: Path, limit_bytes: int, is_gone: Callable[[str], bool]) -> None:
         self._folder, self._limit_bytes = folder, limit_bytes
-        self._fetch, self._is_gone = fetch, is_gone
+        self._is_gone = is_gone
         self._copies: dict[str, _Copy] = {}
         self._lock = threading.Lock()
         self._is_tended = False
 
     @contextmanager
-    def use(self, key: str, size: int) -> Iterator[Path]:
+    def use(self, key: str, size: int, fetch: Callable[[Path], None]) -> Iterator[Path]:
         # In a folder of its own, which is what gets touched: readers take a new time for a new file.
         path = self._folder / f"{_PREFIX}{secrets.token_hex(12)}" / Path(key).name
         with self._lock:
@@ -58,7 +52,7 @@ class Copies:
             with copy.fetching:
                 if not copy.path.exists():
                     copy.path.parent.mkdir(parents=True, exist_ok=True)
-                    self._fetch(key, copy.path)
+                    fetch(copy.path)
             yield copy.path
         finally:
             with self._lock:
@@ -71,6 +65,13 @@ class Copies:
             for key, copy in list(self._copies.items()):
                 if key.startswith(prefix) and not copy.n_users:
                     self._discard(key)
+
+    def remove_orphans(self) -> None:
+        """Those of killed processes. Other live ones may share the folder."""
+        found = set(self._folder.glob(f"{_PREFIX}*"))
+        with self._lock:
+            found -= {copy.path.parent for copy in self._copies.values()}
+        remove_leftovers(found, ORPHANED_S)
 
     def _discard(self, key: str) -> None:
         shutil.rmtree(self._copies.pop(key).path.parent, ignore_errors=True)
@@ -96,7 +97,3 @@ class Copies:
                 for key in filter(self._is_gone, copies):
                     self.drop(key)
             time.sleep(TEND_S)
-
-
-def remove_orphans(folder: Path) -> None:
-    remove_leftovers(folder.glob(f"{_PREFIX}*"), ORPHANED_S)

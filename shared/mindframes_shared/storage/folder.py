@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from mindframes_shared.runtime.progress import Progress, ignore
 from mindframes_shared.storage import keys
 from mindframes_shared.storage.files import (
     PARTIAL_PREFIX,
@@ -70,7 +71,7 @@ class FolderStorage(Storage):
         shutil.rmtree(folder)
 
     @contextmanager
-    def local(self, key: str, *, keep: bool = False) -> Iterator[Path]:
+    def local(self, key: str, *, keep: bool = False, progress: Progress = ignore) -> Iterator[Path]:
         (self.root / key).stat()
         yield self.root / key
 

@@ -13,14 +13,16 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from mindframes_shared.domain.errors import InputError
+from mindframes_shared.runtime.progress import Progress, ignore
 from mindframes_shared.storage import keys
-from mindframes_shared.storage.copies import Copies, remove_orphans
-from mindframes_shared.storage.files import atomic_path
+from mindframes_shared.storage.copies import Copies
+from mindframes_shared.storage.files import PARTIAL_PREFIX, atomic_path, remove_leftovers
 from mindframes_shared.storage.store import CHUNK_BYTES, Storage, StoreError
 
 # obstore allows a request 30 s, body and all, so a large object travels in parts. S3 takes 10,000 of them.
 PART_BYTES = 8 * 2**20
 PARTS_AT_ONCE = 4
+_FOR = "-for-"
 # Enough for a dropped connection. A longer outage is the caller's to wait out, or to report.
 _RETRIES: Any = {"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
 
@@ -36,7 +38,7 @@ class S3Storage(Storage):
         except BaseError as error:
             reason = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"S3 is not set up right ({reason}); check the AWS_* variables.") from None
-        self._copies = Copies(self.incoming, cache_bytes, self.fetch, self._is_gone)
+        self._copies = Copies(self.incoming, cache_bytes, self._is_gone)
 
     def get(self, key: str) -> bytes:
         with _as_os_errors(key):
@@ -66,9 +68,10 @@ class S3Storage(Storage):
         self._copies.drop(prefix)
 
     @contextmanager
-    def local(self, key: str, *, keep: bool = False) -> Iterator[Path]:
+    def local(self, key: str, *, keep: bool = False, progress: Progress = ignore) -> Iterator[Path]:
+        size = self._size_of(key)  # asked each time, so that an old copy never hides a deletion
         try:
-            with self._copies.use(key, self._size_of(key)) as path:  # an old copy never hides a deletion
+            with self._copies.use(key, size, lambda path: self.fetch(key, path, progress)) as path:
                 yield path
         finally:
             if not keep:
@@ -77,10 +80,11 @@ class S3Storage(Storage):
     def open(self, key: str) -> IO[bytes]:
         return io.BufferedReader(_Ranges(self, key, self._size_of(key)), CHUNK_BYTES)
 
-    def fetch(self, key: str, path: Path) -> None:
+    def fetch(self, key: str, path: Path, progress: Progress = ignore) -> None:
         size = self._size_of(key)
         with atomic_path(path) as partial, partial.open("wb") as file:
             for at in range(0, size, PART_BYTES):
+                progress(at / size)
                 file.write(self.get_range(key, at, min(at + PART_BYTES, size)))
 
     def check(self) -> None:
@@ -94,7 +98,15 @@ class S3Storage(Storage):
 
     def clear_scratch(self) -> None:
         super().clear_scratch()
-        remove_orphans(self.incoming)
+        self._copies.remove_orphans()
+        for draft in self.incoming.glob(f"{PARTIAL_PREFIX}*{_FOR}*"):
+            if self.exists(f"{keys.ERASED}/{draft.stem.rpartition(_FOR)[2]}"):
+                remove_leftovers([draft], older_than_s=0)
+
+    def _draft(self, key: str) -> Path:
+        """Named for its owner's tombstone, so that it goes after an erasure even if its writer was killed."""
+        digest = Path(keys.tombstone_key(keys.owner_of(key) or key)).name
+        return Path(f"{self.scratch()}{_FOR}{digest}{Path(key).suffix}")
 
     def _size_of(self, key: str) -> int:
         if (size := self.size(key)) is None:

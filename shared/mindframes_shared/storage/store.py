@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 from mindframes_shared.contracts import codec
 from mindframes_shared.domain.errors import is_disk_full
 from mindframes_shared.runtime.clock import now_s
+from mindframes_shared.runtime.progress import Progress, ignore
 from mindframes_shared.storage import keys
 from mindframes_shared.storage.files import PARTIAL_PREFIX, remove_leftovers
 
@@ -77,7 +78,9 @@ class Storage(ABC):
         """Delete all under a prefix. If a worker may still be writing there, use `erase`."""
 
     @abstractmethod
-    def local(self, key: str, *, keep: bool = False) -> AbstractContextManager[Path]:
+    def local(
+        self, key: str, *, keep: bool = False, progress: Progress = ignore
+    ) -> AbstractContextManager[Path]:
         """The object as a file on this machine, to be read until the context ends.
 
         If that takes a copy, `keep` holds on to it for the next use, as far as there is room.
@@ -105,6 +108,10 @@ class Storage(ABC):
 
     @abstractmethod
     def _list(self, prefix: str) -> Iterable[tuple[str, int]]: ...
+
+    @abstractmethod
+    def _draft(self, key: str) -> Path:
+        """A new name on this machine, with the key's suffix."""
 
     @abstractmethod
     def _put(self, key: str, data: bytes) -> None: ...
@@ -179,20 +186,20 @@ class Storage(ABC):
             return False
         return True
 
-    def _draft(self, key: str) -> Path:
-        return self.scratch().with_suffix(Path(key).suffix)
-
     def scratch(self) -> Path:
         """A new name for a file or folder on this machine. If left untouched for an hour, it is removed."""
         self.incoming.mkdir(parents=True, exist_ok=True)
         return self.incoming / f"{PARTIAL_PREFIX}{secrets.token_hex(12)}"
 
     def clear_scratch(self) -> None:
+        """Remove what killed processes left on this machine."""
         remove_leftovers(self.incoming.glob(f"{PARTIAL_PREFIX}*"))
 
-    def source(self, video_id: str | None) -> AbstractContextManager[Any]:
+    def source(self, video_id: str | None, progress: Progress = ignore) -> AbstractContextManager[Any]:
         """A video as a file on this machine; None for a linked one, which has no id here."""
-        return self.local(keys.source_key(video_id), keep=True) if video_id else nullcontext()
+        return (
+            self.local(keys.source_key(video_id), keep=True, progress=progress) if video_id else nullcontext()
+        )
 
     # A job's typed values
 

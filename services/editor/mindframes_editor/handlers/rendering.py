@@ -39,7 +39,7 @@ def make_reel(job: MakeReel, context: Context) -> Iterator[RenderPart]:
     if job.source_id is None:
         storage.finish(job.job_id, described)
         return
-    with storage.source(job.source_id) as source:
+    with context.source(job.source_id) as source:
         plan = plan_reel(
             source,
             described.selection.moments,
@@ -66,7 +66,7 @@ def render_part(share: RenderPart, context: Context) -> None:
     storage, lane_key = context.storage, job_key(share.job_id, LANE)
     planned = storage.read(share.job_id, PLAN, _Planned)
     plan = planned.plan
-    with storage.source(share.source_id) as source:
+    with context.source(share.source_id) as source:
         if share.pieces:
             pieces = plan.pieces
             cache = PieceCache(context, share.job_id, share.source_id)
@@ -86,7 +86,7 @@ def render_part(share: RenderPart, context: Context) -> None:
 
 def make_playable_copy(job: MakePlayable, context: Context) -> None:
     storage = context.storage
-    with storage.source(job.source_id) as source, storage.workspace(job.job_id) as folder:
+    with context.source(job.source_id) as source, storage.workspace(job.job_id) as folder:
         make_playable(source, output := folder / f"{OUTPUT}.mp4", context.progress)
         storage.put_file(job_key(job.job_id, output.name), output)
     storage.finish(job.job_id, None)
