@@ -161,12 +161,10 @@ class QueueWorker:
         context = Context(self.settings, self.storage, self.bus, leases[0].entry.key)
         handling = asyncio.ensure_future(self._handle([lease.message for lease in leases], context))
         self.attempts.add(attempt := Attempt(leases, context, handling))
-        try:
-            await asyncio.wait([handling])
-            elapsed_s = time.monotonic() - attempt.began_s
-            outcome = await self._patiently(lambda: self._settle(attempt, elapsed_s))
-        finally:
-            self.attempts.remove(attempt)
+        await asyncio.wait([handling])
+        self.attempts.remove(attempt)
+        elapsed_s = time.monotonic() - attempt.began_s
+        outcome = await self._patiently(lambda: self._settle(attempt, elapsed_s))
         first = leases[0].message
         if outcome in ("retried", "failed") and len(leases) == 1:
             log.error(
