@@ -16,7 +16,8 @@ print(json.dumps(create_app(Settings()).openapi()["components"]["schemas"]))
 const env = { ...process.env, PATH: resolve("../.venv/bin") + delimiter + process.env.PATH };
 // A title only repeats its field's name, and would become a comment.
 const untitled = (key, value) => (key === "title" && typeof value === "string" ? undefined : value);
-const schemas = JSON.parse(execFileSync("python", ["-c", PRINT_SCHEMAS], { env }), untitled);
+const printed = execFileSync("python", ["-c", PRINT_SCHEMAS], { env, encoding: "utf8" });
+const schemas = JSON.parse(printed, untitled);
 const document = { openapi: "3.1.0", info: { title: "MindFrames", version: "" }, components: { schemas } };
 const types =
   HEADER +

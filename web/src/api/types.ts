@@ -4,6 +4,12 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Addresses: {
+            /** @description Each path with its `signature`; other parameters may be added */
+            urls: string[];
+            /** Format: date-time */
+            expires_at: string;
+        };
         /** @description Inter-subject correlation, for the whole video and for each interval. */
         Agreement: {
             correlation: number | null;
@@ -360,6 +366,20 @@ export interface components {
             note: string;
             words: string;
             caption: string;
+        };
+        NewAddresses: {
+            /**
+             * @description Of media or downloads, with no query
+             * @example [
+             *       "/v1/videos/ID/file"
+             *     ]
+             */
+            paths: string[];
+            /**
+             * @description Rounded up, by at most a minute
+             * @default 300
+             */
+            valid_s?: number;
         };
         NewAnalysis: {
             /**
@@ -762,6 +782,16 @@ export interface components {
             simulated: boolean;
             predictions: components["schemas"]["Prediction"][];
         };
+        /** @description The data of a `signal` event: one second of EEG. */
+        SignalEvent: {
+            time_s: number;
+            contact: {
+                [key: string]: "good" | "fair" | "poor" | "none";
+            };
+            band_power_uv2: {
+                [key: string]: number[];
+            };
+        };
         /** @description From `start_s` up to, and not including, `end_s`. */
         Span: {
             start_s: number;
@@ -774,6 +804,20 @@ export interface components {
             auc_high: number;
             p_value: number;
             beats_chance: boolean;
+        };
+        /** @description The data of a `status` event: how the link is doing. */
+        StatusEvent: {
+            /** @enum {string} */
+            state: "searching" | "connecting" | "connected" | "streaming" | "lost" | "ended";
+            detail: string;
+            source: string;
+            simulated: boolean;
+            battery_percent: number | null;
+            received_s: number;
+            loss_fraction: number;
+            trace_uv: (number | null)[][];
+            advice: string[];
+            origin_unix_s: number | null;
         };
         Stretch: {
             /**
@@ -906,6 +950,7 @@ export interface components {
     headers: never;
     pathItems: never;
 }
+export type Addresses = components['schemas']['Addresses'];
 export type Agreement = components['schemas']['Agreement'];
 export type AgreementWindow = components['schemas']['AgreementWindow'];
 export type Analysis = components['schemas']['Analysis'];
@@ -942,6 +987,7 @@ export type ModelChoice = components['schemas']['ModelChoice'];
 export type ModelResult = components['schemas']['ModelResult'];
 export type ModelTrainingReport = components['schemas']['Model_TrainingReport_'];
 export type Moment = components['schemas']['Moment'];
+export type NewAddresses = components['schemas']['NewAddresses'];
 export type NewAnalysis = components['schemas']['NewAnalysis'];
 export type NewCaptions = components['schemas']['NewCaptions'];
 export type NewEdit = components['schemas']['NewEdit'];
@@ -975,8 +1021,10 @@ export type ReportEvaluationReport = components['schemas']['Report_EvaluationRep
 export type ReportExplanationReport = components['schemas']['Report_ExplanationReport_'];
 export type ReportResponsesReport = components['schemas']['Report_ResponsesReport_'];
 export type ResponsesReport = components['schemas']['ResponsesReport'];
+export type SignalEvent = components['schemas']['SignalEvent'];
 export type Span = components['schemas']['Span'];
 export type Standing = components['schemas']['Standing'];
+export type StatusEvent = components['schemas']['StatusEvent'];
 export type Stretch = components['schemas']['Stretch'];
 export type System = components['schemas']['System'];
 export type ToRate = components['schemas']['ToRate'];

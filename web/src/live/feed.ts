@@ -2,24 +2,13 @@
 import { computed, signal } from "@preact/signals";
 import { notices } from "../api/events";
 import { isUnfinished } from "../api/http";
-import type { Work } from "../api/types";
+import type { SignalEvent, StatusEvent, Work } from "../api/types";
 import { sleep } from "./clock";
 
 export const ELECTRODES = ["TP9", "AF7", "AF8", "TP10"] as const;
 export type Electrode = (typeof ELECTRODES)[number];
-export type Grade = "good" | "fair" | "poor" | "none";
+export type Grade = SignalEvent["contact"][string];
 export type Contact = Record<Electrode, Grade>;
-
-export interface Status {
-  state: "searching" | "connecting" | "connected" | "streaming" | "lost" | "ended";
-  detail: string;
-  source: string;
-  battery_percent: number | null;
-  received_s: number;
-  loss_fraction: number;
-  trace_uv: (number | null)[][];
-  advice: string[];
-}
 
 // One second's grade flickers with every blink.
 const SMOOTH_S = 5;
@@ -34,15 +23,15 @@ function smooth(grades: Grade[]): Grade {
 }
 
 export class Feed {
-  readonly status = signal<Status | undefined>(undefined);
+  readonly status = signal<StatusEvent | undefined>(undefined);
   readonly isServerAway = signal(false);
   readonly isStreaming = computed(() => this.status.value?.state === "streaming" && !this.isServerAway.value);
-  private readonly recent = signal<Contact[]>([]);
+  private readonly recent = signal<SignalEvent["contact"][]>([]);
   readonly isGraded = computed(() => this.isStreaming.value && this.recent.value.length > 0);
   readonly contact = computed(() => {
     const seconds = this.isStreaming.value ? this.recent.value : [];
     return Object.fromEntries(
-      ELECTRODES.map((name) => [name, smooth(seconds.map((one) => one[name]))]),
+      ELECTRODES.map((name) => [name, smooth(seconds.map((one) => one[name] ?? "none"))]),
     ) as Contact;
   });
 
@@ -52,11 +41,9 @@ export class Feed {
       try {
         for await (const { event, data } of notices(`/viewings/${viewingId}/events`, stop)) {
           this.isServerAway.value = false;
-          if (event === "status") this.status.value = data as Status;
+          if (event === "status") this.status.value = data as StatusEvent;
           if (event === "signal")
-            this.recent.value = [...this.recent.value, (data as { contact: Contact }).contact].slice(
-              -SMOOTH_S,
-            );
+            this.recent.value = [...this.recent.value, (data as SignalEvent).contact].slice(-SMOOTH_S);
           if (event === "deleted") return;
           if (event === "work" && (data as Work).id === recordingId && !isUnfinished(data as Work)) return;
         }

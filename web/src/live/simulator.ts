@@ -1,8 +1,7 @@
 import { notices } from "../api/events";
 import { type Following, post, randomId } from "../api/http";
-import type { Work } from "../api/types";
+import type { StatusEvent, Work } from "../api/types";
 import { clamp } from "../ui/format";
-import type { Status } from "./feed";
 import { finishRecording, startRecording } from "./session";
 
 const TAKES_S = 1;
@@ -22,7 +21,7 @@ export async function simulateAtOnce(
     for await (const { event, data } of notices(`/viewings/${viewingId}/events`, listening.signal)) {
       if (event === "work" && (data as Work).id === id && (data as Work).status === "failed") break;
       if (event !== "status") continue;
-      const share = (data as Status).received_s / durationS;
+      const share = (data as StatusEvent).received_s / durationS;
       if (share >= 1) break;
       following.onProgress?.(share);
     }

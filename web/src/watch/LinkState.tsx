@@ -1,12 +1,12 @@
-import type { Viewing } from "../api/types";
-import type { Feed, Status } from "../live/feed";
+import type { StatusEvent, Viewing } from "../api/types";
+import type { Feed } from "../live/feed";
 import { chooseDevice, link, linkedViewingId, wasLinkedHere, whyNoBluetooth } from "../live/session";
 import { Button, Copyable } from "../ui/controls";
 import { formatTime } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Outcome } from "../ui/states";
 
-const STATES: Record<Status["state"], string> = {
+const STATES: Record<StatusEvent["state"], string> = {
   searching: "Searching for the headband",
   connecting: "Connecting",
   connected: "Connected, and waiting for samples",
