@@ -34,6 +34,7 @@ from mindframes_api.http.routes import (
     viewers,
     viewings,
 )
+from mindframes_api.live.relays import Relays
 from mindframes_api.maintenance import background_work, stop
 from mindframes_api.pipeline.on_completion import on_completion
 from mindframes_api.pipeline.scheduling.repair import repair
@@ -53,14 +54,15 @@ of that video, upload a recording to it or start the simulator, and ask for a re
 
 def create_app(settings: Settings, is_stopping: Callable[[], bool] = lambda: False) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Server]]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(N_THREADS))
         server = Server(settings, is_stopping)
         server.jobs.on_completion, server.jobs.repair = on_completion(server), partial(repair, server)
-        tasks = [asyncio.create_task(work) for work in background_work(server)]
+        relays = Relays(server)
+        tasks = [asyncio.create_task(work) for work in (*background_work(server), *relays.background_work())]
         for task in tasks:
             task.add_done_callback(partial(_stop_if_failed, app))
-        yield {"server": server}
+        yield {"server": server, "relays": relays}
         await stop(tasks)
         await server.close()
 

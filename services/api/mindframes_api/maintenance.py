@@ -14,6 +14,7 @@ from redis.exceptions import RedisError
 from mindframes_api.catalog import deletion, disk, keys
 from mindframes_api.catalog import jobs as job_rows
 from mindframes_api.catalog.engines import CatalogChangedError
+from mindframes_api.live.upkeep import tend_recordings
 from mindframes_api.metrics import share_http_errors
 from mindframes_api.pipeline.scheduling import repair
 from mindframes_api.pipeline.scheduling.scheduler import Scheduler
@@ -50,6 +51,11 @@ async def _check_store(server: Server) -> None:
     await asyncio.to_thread(server.storage.sweep)
 
 
+async def _announce_store(server: Server) -> None:
+    """So that a worker which was given another store says so, and does not finish jobs where nobody looks."""
+    await server.bus.announce_store(await asyncio.to_thread(server.storage.marker))
+
+
 def _in_thread(duty: Callable[[Server], object]) -> Duty:
     return partial(asyncio.to_thread, duty)
 
@@ -57,9 +63,11 @@ def _in_thread(duty: Callable[[Server], object]) -> Duty:
 # Each with its period in seconds.
 DUTIES: list[tuple[float, Duty]] = [
     (1, _tidy),
+    (1, tend_recordings),
     (1, _in_thread(transcribe_next)),
     (2, _in_thread(lambda server: disk.fill_reserve(server.catalog))),
     (5, _in_thread(repair.renew_outdated)),
+    (5, _announce_store),
     (HOUR_S, _check_store),
 ]
 DUTIES_OF_EVERY_PROCESS: list[tuple[float, Duty]] = [

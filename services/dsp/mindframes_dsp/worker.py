@@ -10,6 +10,7 @@ from mindframes_shared.bus.subscriptions import Context, Subscription, in_batche
 from mindframes_shared.contracts.live import LiveFeatures, LiveSamples
 from mindframes_shared.contracts.messages import Message, Notice
 from mindframes_shared.contracts.recordings import StoredFeatures, StoredSamples
+from mindframes_shared.contracts.reports.headband import SignalEvent
 from mindframes_shared.domain.eeg.features import BANDS_HZ
 from mindframes_shared.runtime.settings import Settings
 
@@ -34,5 +35,5 @@ def extract_live(seconds: Sequence[LiveSamples], _context: Context) -> Iterator[
             job_id=second.job_id, origin=second.origin, start_s=times_s[row], row=features[row].tobytes()
         )
         band_power_uv2 = dict(zip(BANDS_HZ, powers_uv2[row], strict=True))
-        signal = {"time_s": times_s[row], "contact": contact, "band_power_uv2": band_power_uv2}
+        signal = SignalEvent(time_s=times_s[row], contact=contact, band_power_uv2=band_power_uv2)
         yield Notice(second.topic, "signal", signal)

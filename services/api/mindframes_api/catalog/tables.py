@@ -150,6 +150,18 @@ needs = Table(
     Column("needed_id", Text, primary_key=True),
 )
 
+relay_runs = Table(
+    "relay_runs",
+    metadata,
+    _part_of("jobs", "recording_id", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("stream", Text),
+    Column("received", BigInteger),
+    Column("reached_s", Double),
+    Column("has_ended", Boolean),
+    Column("heard_at", Double),
+)
+
 # Copies of the results that lists show, or that cannot be made again.
 results = Table(
     "results", metadata, _part_of("jobs", "job_id", primary_key=True), Column("body", LargeBinary)

@@ -17,6 +17,7 @@ from mindframes_shared.bus.subscriptions import Context
 from mindframes_shared.contracts.live import LiveSamples, Origin, Relayed, Stopped
 from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.contracts.recordings import HOST_SOURCES, RecordLive
+from mindframes_shared.contracts.reports.headband import StatusEvent
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.storage.store import StoreError
 
@@ -55,12 +56,19 @@ class Recorder:
 
     def status(self) -> Notice:
         status = self.assembler.status(time.monotonic())
-        extras = {
-            "trace_uv": status.trace_uv.astype(np.float64).round(1).tolist(),
-            "advice": status.advice,
-            "origin_unix_s": self.assembler.origin_s,
-        }
-        return Notice(self.job.topic, "status", vars(status) | extras)
+        data = StatusEvent(
+            state=status.state.value,
+            detail=status.detail,
+            source=status.source,
+            simulated=status.simulated,
+            battery_percent=status.battery_percent,
+            received_s=status.received_s,
+            loss_fraction=status.loss_fraction,
+            trace_uv=status.trace_uv.astype(np.float64).round(1).tolist(),
+            advice=status.advice,
+            origin_unix_s=self.assembler.origin_s,
+        )
+        return Notice(self.job.topic, "status", data)
 
     async def record(self) -> None:
         """Until it is stopped, or its source ends or fails. The store then has the whole journal."""

@@ -62,7 +62,7 @@ def is_one_signal(features: Features) -> Mask:
 def _one_signal(features: Features) -> Mask:
     same = is_one_signal(features)
     # Muscle under the reference does this too, but in bursts.
-    found: NDArray[np.bool_] = same & (window_means(same, np.ones_like(same), HISS_REACH_S) > 0.8)
+    found: Mask = same & (window_means(same, np.ones_like(same), HISS_REACH_S) > 0.8)
     return found
 
 

@@ -1,34 +1,34 @@
 """Starting and stopping a live recording."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from mindframes_api.catalog.records import JobRecord
+from mindframes_api.catalog import jobs as job_rows
+from mindframes_api.catalog import viewings
+from mindframes_api.catalog.records import JobRecord, new_id
 from mindframes_api.http import responses
 from mindframes_api.http.auth import Anyone, Caller, Owner
-from mindframes_api.http.idempotency import NewThing, new_id
-from mindframes_api.http.routes.playback import plausible_times, write_log
+from mindframes_api.http.idempotency import Idempotency, NewThing
 from mindframes_api.http.schemas.viewings import Headband, Headbands, NewLive, Recording
 from mindframes_api.http.views import recording_view
-from mindframes_api.live.provisional import stop_cutting_ahead
-from mindframes_api.live.spool import let_relay_catch_up
+from mindframes_api.live.runs import let_relay_catch_up, stop
+from mindframes_api.live.times import plausible_times
+from mindframes_api.live.upgrade import upgraded
 from mindframes_api.pipeline import job_graph
 from mindframes_api.pipeline.job_records import Scope, message_of
-from mindframes_api.server import Server
-from mindframes_shared.contracts.recordings import HOST_SOURCES, STOP, FindHeadbands, RecordLive
-from mindframes_shared.contracts.relay import BEGAN
+from mindframes_api.pipeline.playback import write_log
+from mindframes_api.pipeline.server import Server
+from mindframes_shared.contracts.recordings import HOST_SOURCES, FindHeadbands, RecordLive
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.domain.playback import steady_playback
 from mindframes_shared.domain.timeline import PlaybackEvent
-from mindframes_shared.storage.files import sync
+from mindframes_shared.runtime.clock import now_s
 from mindframes_shared.storage.inputs import in_recording_time
 
 SCAN_WAIT_S = 30
 MAX_LIVE_A_VIEWER = 10  # with a viewer's token
-_LIVE_OF_VIEWER = "SELECT 1 FROM jobs WHERE viewer_id = ? AND kind = 'RecordLive' AND status = 'queued'"
-# Left by a recording that failed. A player's recent events still hold, since the video may have played on.
-_STALE_EVENTS = "DELETE FROM playback_events WHERE viewing_id = ? AND live AND (id IS NULL OR time_s < ?)"
 
 router = APIRouter(tags=["live"])
 
@@ -43,52 +43,16 @@ async def start_live(caller: Anyone, viewing_id: str, new: NewLive, idempotency:
     if new.source in HOST_SOURCES:
         caller.require_owner()  # whoever's headband is in reach would become the caller's data
         worker = _ingest_host(await server.jobs.find_workers(), new.worker)
-    viewing = caller.viewing(viewing_id)
-    if earlier := idempotency.earlier(JobRecord, new):
-        return recording_view(server, earlier)
-    recording = job_graph.recording_of(server, viewing.id)
-    if recording and job_graph.is_live(recording) and recording.retry_after:
-        return _resumed(server, recording, new)
-    if recording and recording.status != "failed":
-        raise HTTPException(409, "This viewing already has a recording; delete that, or make a new viewing.")
-    if caller.viewer_id and len(server.catalog.run(_LIVE_OF_VIEWER, caller.viewer_id)) >= MAX_LIVE_A_VIEWER:
-        raise HTTPException(429, f"A viewer may have {MAX_LIVE_A_VIEWER} live recordings at once; stop one.")
-    replayed = _replayed(caller, new.replay_viewing_id) if new.source == "replay" else None
-    job = RecordLive(
-        topic=viewing.id,
-        source=new.source,
-        worker=worker,
-        name=new.name,
-        port=new.port,
-        interest=tuple(new.interest),
-        replay_id=replayed.id if replayed else None,
-        speed=new.speed,
-    )
-    with server.catalog.transaction():
-        recording = server.jobs.submit(job, Scope.of(viewing), idempotency.id)
-        server.catalog.run(_STALE_EVENTS, viewing.id, plausible_times(recording).start_s)
-        if new.source in ("simulator", "replay"):
-            # Until a player reports, the video is taken to play along.
-            events = _log_of(server, replayed) if replayed else steady_playback()
-            write_log(server.catalog, viewing.id, events, recording.created_at)
-            server.storage.write(recording.id, BEGAN, recording.created_at)
-    return recording_view(server, recording)
+    recording = await asyncio.to_thread(_start, caller, viewing_id, new, idempotency, worker)
+    return await asyncio.to_thread(recording_view, server, recording)
 
 
 @router.post("/viewings/{viewing_id}/live/stop", status_code=202)
 async def stop_live(caller: Anyone, viewing_id: str) -> Recording:
     """End the recording and keep it. A reel may be asked for as soon as this has answered."""
-    server = caller.server
-    await let_relay_catch_up(server.storage.job(_live_recording(caller, viewing_id).id))
-    recording = _live_recording(caller, viewing_id)
-    with server.catalog.transaction():
-        stop = server.storage.job(recording.id) / STOP
-        stop.touch()
-        sync(stop.parent)
-        stop_cutting_ahead(server, recording)
-        if recording.retry_after:  # it broke off, and what it had by then is still worth having
-            server.jobs.retry(recording)
-    return recording_view(server, server.catalog.get(JobRecord, recording.id))
+    recording = await asyncio.to_thread(_live_recording, caller, viewing_id)
+    await let_relay_catch_up(caller.server, recording)
+    return await asyncio.to_thread(recording_view, caller.server, await stop(caller.server, recording))
 
 
 @router.get("/headbands")
@@ -97,18 +61,57 @@ async def find_headbands(
 ) -> Headbands:
     """Scan with an ingest host's Bluetooth for a few seconds."""
     server = caller.server
-    scan = server.jobs.submit(
-        FindHeadbands(worker=_ingest_host(await server.jobs.find_workers(), worker)),
-        Scope(pooled=True),
-        new_id(),
-        SCAN_WAIT_S,
-    )
+    job = FindHeadbands(worker=_ingest_host(await server.jobs.find_workers(), worker))
+    scan = await asyncio.to_thread(server.jobs.submit, job, Scope(pooled=True), new_id(), SCAN_WAIT_S)
     scan = await responses.awaited(server, scan, SCAN_WAIT_S)
     if scan.status != "done":
         raise HTTPException(409, scan.error or "The ingest worker did not answer; check that it is running.")
-    return Headbands(
-        items=[Headband(name=name, rssi_dbm=rssi_dbm) for name, rssi_dbm in server.jobs.result(scan)]
-    )
+    found = await asyncio.to_thread(server.jobs.result, scan)
+    return Headbands(items=[Headband(name=name, rssi_dbm=rssi_dbm) for name, rssi_dbm in found])
+
+
+def _start(
+    caller: Caller, viewing_id: str, new: NewLive, idempotency: Idempotency, worker: str | None
+) -> JobRecord:
+    server, viewing = caller.server, caller.viewing(viewing_id)
+    with server.catalog.transaction(viewing.viewer_id):
+        if earlier := idempotency.earlier(JobRecord, new):
+            return earlier
+        recording = job_graph.recording_of(server, viewing.id)
+        if recording and job_graph.is_live(recording) and recording.retry_after:
+            return _resumed(server, recording, new)
+        if recording and recording.status != "failed":
+            raise HTTPException(
+                409, "This viewing already has a recording; delete that, or make a new viewing."
+            )
+        if (
+            caller.viewer_id
+            and job_rows.count_queued(server.catalog, RecordLive, viewer_id=caller.viewer_id)
+            >= MAX_LIVE_A_VIEWER
+        ):
+            raise HTTPException(
+                429, f"A viewer may have {MAX_LIVE_A_VIEWER} live recordings at once; stop one."
+            )
+        replayed = _replayed(caller, new.replay_viewing_id) if new.source == "replay" else None
+        job = RecordLive(
+            topic=viewing.id,
+            source=new.source,
+            worker=worker,
+            name=new.name,
+            port=new.port,
+            interest=tuple(new.interest),
+            replay_id=replayed.id if replayed else None,
+            speed=new.speed,
+            began_s=now_s(),
+        )
+        recording = server.jobs.submit(job, Scope.of(viewing), idempotency.id)
+        # Left by a recording that failed. A player's recent events still hold: the video may have played on.
+        viewings.delete_stale_live_events(server.catalog, viewing.id, plausible_times(recording).start_s)
+        if new.source in ("simulator", "replay"):
+            # Until a player reports, the video is taken to play along.
+            events = _log_of(server, replayed) if replayed else steady_playback()
+            write_log(server.catalog, viewing.id, events, job.began_s)
+        return recording
 
 
 def _ingest_host(workers: list[tuple[str, str]], asked: str | None) -> str:
@@ -124,17 +127,16 @@ def _live_recording(caller: Caller, viewing_id: str) -> JobRecord:
     recording = job_graph.recording_of(caller.server, caller.viewing(viewing_id).id)
     if recording is None or not job_graph.is_live(recording):
         raise HTTPException(409, "This viewing has no live recording to stop.")
-    return recording
+    return upgraded(caller.server, recording)
 
 
-def _resumed(server: Server, recording: JobRecord, new: NewLive) -> Recording:
+def _resumed(server: Server, recording: JobRecord, new: NewLive) -> JobRecord:
     """A new recording would replace this one, and its samples are nowhere else."""
     if (source := message_of(recording).source) != new.source:
         raise HTTPException(
             409, f"This viewing's recording broke off; start `{source}` again, stop it, or delete it."
         )
-    server.jobs.retry(recording)
-    return recording_view(server, server.catalog.get(JobRecord, recording.id))
+    return server.jobs.retry(upgraded(server, recording))
 
 
 def _replayed(caller: Caller, viewing_id: str | None) -> JobRecord:
