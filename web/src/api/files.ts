@@ -1,5 +1,6 @@
 /** Files to and from the server. */
 import { ApiError, address, type Following, refusal, send, UNREACHABLE } from "./http";
+import { signed } from "./signed";
 import { token } from "./token";
 
 /** With XMLHttpRequest, since fetch tells nothing of an upload's progress. */
@@ -34,5 +35,5 @@ export async function download(path: string): Promise<void> {
     status = response.status;
     await response.body?.cancel();
   }
-  Object.assign(document.createElement("a"), { href: address(path), download: "" }).click();
+  Object.assign(document.createElement("a"), { href: await signed(path), download: "" }).click();
 }

@@ -1,6 +1,6 @@
 /** Who is signed in, whose viewings these are, and which services run. */
 import { computed, signal } from "@preact/signals";
-import { ApiError, get, getAll, post, remove } from "../api/http";
+import { ApiError, get, getAll, post } from "../api/http";
 import { token } from "../api/token";
 import type { Me, System, Viewer } from "../api/types";
 import { storedSignal } from "../ui/stored";
@@ -21,7 +21,7 @@ export const hostsOf = (service: string) =>
   workers.value.filter((one) => one.service === service).map((one) => one.name);
 export const hasContentService = computed(() => hostsOf("content").length > 0);
 
-/** False if the token was refused. `/me` also sets the cookie that opens pictures and media. */
+/** False if the token was refused. */
 export async function signIn(): Promise<boolean> {
   try {
     isOwner.value = (await get<Me>("/me")).viewer === null;
@@ -35,8 +35,7 @@ export async function signIn(): Promise<boolean> {
   return true;
 }
 
-export async function signOut(): Promise<void> {
-  await remove("/me/cookie");
+export function signOut(): void {
   wasRefused.value = false;
   token.value = null;
 }

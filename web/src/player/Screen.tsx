@@ -1,6 +1,7 @@
 /** Shows any video: a file, its playable copy, or a link. */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { address, finished, post } from "../api/http";
+import { finished, post } from "../api/http";
+import { BRIEF_S, LONGEST_S, signed } from "../api/signed";
 import type { Video, Work } from "../api/types";
 import { useLoad } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -20,6 +21,7 @@ const REPORTS = [
   "emptied",
 ];
 const RECOVER_MS = 2000;
+const pause = (resume: () => void) => setTimeout(resume, RECOVER_MS);
 
 interface Props {
   video: Video;
@@ -60,6 +62,7 @@ export function Media({
   onUnplayable,
 }: Props & { path: string; onUnplayable?: () => void }) {
   const element = useRef<HTMLVideoElement>(null);
+  const wanted = useRef(path);
   const [hasFailed, setFailed] = useState(false);
 
   useLayoutEffect(() => {
@@ -95,20 +98,38 @@ export function Media({
     };
   }, [player]);
 
-  /** A file that broke off is taken up again where it was. One that the server gives, but will not play, is not. */
+  /** Under an address that outlasts a viewing with pauses. False if the player has moved on meanwhile. */
+  const load = async (media: HTMLVideoElement): Promise<boolean> => {
+    const validS = Math.min(BRIEF_S + 2 * video.duration_s, LONGEST_S);
+    while (media.isConnected && wanted.current === path) {
+      const url = await signed(path, {}, validS).catch(() => new Promise<void>(pause));
+      if (url && wanted.current === path) {
+        media.src = url;
+        return true;
+      }
+    }
+    return false;
+  };
+
+  useLayoutEffect(() => {
+    wanted.current = path;
+    load(element.current as HTMLVideoElement);
+  }, [path]);
+
+  /**
+   * A file that broke off, or whose address has expired, is taken up again where it was.
+   * One that the server gives, but that will not play, is not.
+   */
   const recover = async (media: HTMLVideoElement) => {
     const [{ timeS }, wasPlaying] = [player.state.peek(), !media.paused];
-    const brokeOff = media.error?.code === MediaError.MEDIA_ERR_NETWORK;
-    const isServed =
-      !brokeOff &&
-      (await fetch(media.src, { headers: { Range: "bytes=0-0" } }).then(
-        (answer) => answer.status < 500,
-        () => false,
-      ));
-    if (isServed) return onUnplayable ? onUnplayable() : setFailed(true);
-    await new Promise((resume) => setTimeout(resume, RECOVER_MS));
-    if (!media.isConnected) return;
-    media.load();
+    const status = await fetch(media.src, { headers: { Range: "bytes=0-0" }, cache: "no-store" }).then(
+      (answer) => answer.status,
+      () => 503,
+    );
+    const brokeOff = media.error?.code === MediaError.MEDIA_ERR_NETWORK || status >= 500;
+    if (status !== 401 && !brokeOff) return onUnplayable ? onUnplayable() : setFailed(true);
+    if (status !== 401) await new Promise<void>(pause);
+    if (!(await load(media))) return;
     if (wasPlaying) player.playFrom(timeS);
     else player.seek(timeS);
   };
@@ -119,7 +140,6 @@ export function Media({
         {!video.has_video && <Icon name="sound" />}
         <video
           ref={element}
-          src={address(path)}
           aria-label={video.title}
           controls
           playsInline

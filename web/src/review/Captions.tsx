@@ -1,5 +1,5 @@
 /** Captions with emotion for a reel's moments, and what made each one memorable. */
-import { address, type Following, finished, post } from "../api/http";
+import { type Following, finished, post } from "../api/http";
 import { report } from "../api/reports";
 import type { CaptionsReport, ExplanationReport, Reel, Video, Work } from "../api/types";
 import { hasContentService } from "../app/account";
@@ -8,6 +8,7 @@ import { DialogButton } from "../ui/Dialog";
 import { type Fields, Form } from "../ui/Form";
 import { formatPercent } from "../ui/format";
 import { useLoad } from "../ui/hooks";
+import { Picture } from "../ui/Picture";
 import { Await } from "../ui/states";
 import { ContentOff } from "../video/content";
 import type { Reels } from "./reels";
@@ -61,9 +62,9 @@ export function Explanation({ reel, position }: { reel: Reel; position: number }
         const heaviest = Math.max(...words.map(({ weight }) => weight), Number.EPSILON);
         return (
           <>
-            <img
+            <Picture
               class="explained"
-              src={address(`${path}/picture`)}
+              path={`${path}/picture`}
               alt="The moment, with the regions that make it memorable bright and outlined"
             />
             <p class="weighted">

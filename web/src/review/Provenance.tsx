@@ -1,9 +1,13 @@
 /** Where the scores came from, and the reels that were cut before. */
-import { address, remove } from "../api/http";
+import { download } from "../api/files";
+import { remove } from "../api/http";
 import type { Preview, Reel, Viewing } from "../api/types";
 import { href } from "../app/router";
+import { Button } from "../ui/controls";
 import { ConfirmButton, DialogButton } from "../ui/Dialog";
 import { formatCount, formatDate, formatTime, totalS } from "../ui/format";
+import { useAction } from "../ui/hooks";
+import { Outcome } from "../ui/states";
 import { LineUp } from "../watch/AddRecording";
 import type { Reels } from "./reels";
 
@@ -53,12 +57,18 @@ export function Provenance({ viewing, reload, chosen, reels }: Props) {
 }
 
 function CutReel({ reel, onDeleted }: { reel: Reel; onDeleted: () => void }) {
+  const saving = useAction();
   return (
     <li class="spread">
-      <a href={address(`/reels/${reel.id}/file`)} download>
+      <Button
+        kind="quiet"
+        icon="download"
+        onClick={() => saving.run(() => download(`/reels/${reel.id}/file`))}
+      >
         {formatDate(reel.created_at)} · {formatCount(reel.moments.length, "moment")} ·{" "}
         {formatTime(totalS(reel.moments))} · {reel.format}
-      </a>
+      </Button>
+      <Outcome of={saving} doing="Fetching the reel" />
       <ConfirmButton
         title="Delete this reel?"
         warning="Its file and captions go. Your edits and notes stay."

@@ -1,6 +1,6 @@
-import { address } from "../api/http";
 import type { Video } from "../api/types";
 import { Icon } from "./Icon";
+import { Picture } from "./Picture";
 
 export const hasPictures = (video: Video) => video.has_video && !video.youtube_id;
 
@@ -10,7 +10,7 @@ export function Thumbnail({ video, timeS }: { video: Video; timeS?: number }) {
   return (
     <span class="thumbnail">
       {hasPictures(video) ? (
-        <img alt="" loading="lazy" src={address(`/videos/${video.id}/thumbnail`, query)} />
+        <Picture alt="" path={`/videos/${video.id}/thumbnail`} query={query} />
       ) : (
         <Icon name={video.youtube_id ? "link" : "sound"} />
       )}

@@ -13,7 +13,6 @@ import { Outcome } from "../ui/states";
 import { Invite } from "./Invite";
 
 export function Viewers() {
-  const action = useAction();
   const add = async (name: string) => {
     await post("/viewers", { name });
     await loadViewers();
@@ -32,10 +31,9 @@ export function Viewers() {
               Add a viewer
             </DialogButton>
           )}
-          <Button onClick={() => action.run(signOut)}>Sign out</Button>
+          <Button onClick={signOut}>Sign out</Button>
         </div>
       </Heading>
-      <Outcome of={action} doing="Signing out" />
       <ul class="stack">
         {viewers.value.map((one) => (
           <Person key={one.id} person={one} />
