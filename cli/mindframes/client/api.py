@@ -7,10 +7,12 @@ with Client() as client:
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
+import httpx
 from pydantic import BaseModel
 
 from mindframes.client.connection import ApiError, Connection
@@ -96,8 +98,8 @@ class Client(Connection):
 
     def follow(self, job_id: str) -> Iterator[Work]:
         """The status and progress of any work, as they change, until it has ended."""
-        while True:  # the stream also ends when the server stops
-            with self.stream("GET", f"/jobs/{job_id}/events") as response:
+        while True:  # the stream also ends, or breaks off, when its API stops
+            with self.stream("GET", f"/jobs/{job_id}/events") as response, suppress(httpx.TransportError):
                 for line in response.iter_lines():
                     if line.startswith("data: {") and line != "data: {}":
                         yield (work := Work.model_validate_json(line.removeprefix("data:")))
@@ -121,11 +123,12 @@ class Client(Connection):
         body = [{"start_s": start_s, "rating": rating} for start_s, rating in ratings.items()]
         self.request("PATCH", f"/viewings/{viewing_id}/ratings", json={"ratings": body})
 
-    def train(self, viewer_id: str) -> Model:
-        return self._finished(Model, f"/models/{self.request('POST', f'/viewers/{viewer_id}/models')['id']}")
+    def train(self, viewer_id: str) -> Model[dict[str, Any]]:
+        model_id = self.request("POST", f"/viewers/{viewer_id}/models")["id"]
+        return self._finished(Model[dict[str, Any]], f"/models/{model_id}")
 
-    def evaluate(self, viewer_id: str) -> Report:
-        return self._finished(Report, f"/viewers/{viewer_id}/evaluation")
+    def evaluate(self, viewer_id: str) -> Report[dict[str, Any]]:
+        return self._finished(Report[dict[str, Any]], f"/viewers/{viewer_id}/evaluation")
 
     def analyze(self, video_id: str) -> Analysis:
         self.request("POST", f"/videos/{video_id}/analysis")

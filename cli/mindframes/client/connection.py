@@ -1,6 +1,5 @@
 """Finding a server, and sending it requests that survive a restart."""
 
-import os
 import secrets
 import sys
 import time
@@ -31,22 +30,22 @@ class ApiError(InputError):
 
 def find_server(url: str | None, token: str | None) -> tuple[str, str]:
     """From the arguments, a sign-in link, the environment, or the data folder on this computer."""
-    url, fragment = urldefrag(url or os.environ.get("MINDFRAMES_URL", ""))
-    token = (
-        token or next(iter(parse_qs(fragment).get("token", ())), None) or os.environ.get("MINDFRAMES_TOKEN")
-    )
+    settings = None if url and (token or "#token=" in url) else load_settings()
+    url, fragment = urldefrag(url or (settings and settings.url) or "")
+    token = token or next(iter(parse_qs(fragment).get("token", ())), None)
+    if not token and settings and settings.token:
+        token = settings.token.get_secret_value()
     if url and not url.startswith(("http://", "https://")):
         raise InputError(f"{url} is not a server's address; give one such as http://localhost:8000.")
-    if not url:
+    if settings and not url:
         if sys.platform == "win32":
             raise InputError(
                 "On Windows the server runs elsewhere; give its sign-in link, or set MINDFRAMES_URL."
             )
-        from mindframes_shared.storage.store import Storage  # which Windows cannot import
+        from mindframes_shared.storage.data_folder import is_served  # which Windows cannot import
 
-        settings = load_settings()
         # Once the server has stopped, anything may be listening at its old address.
-        if not Storage(settings.data_dir).is_served():
+        if not is_served(settings.data_dir):
             raise InputError(
                 f"No server is running on {settings.data_dir}; start `mindframes serve`, "
                 "set MINDFRAMES_DATA_DIR, or give a server's sign-in link."
@@ -91,14 +90,24 @@ class Connection:
             time.sleep(pause_s)
             with suppress(httpx.TransportError):
                 response = self.http.send(request, stream=True)
-                is_passing = response.status_code == 503 and "retry-after" in response.headers
-                if not is_passing or pause_s == RETRY_PAUSES_S[-1]:
+                if not _is_passing(response) or pause_s == RETRY_PAUSES_S[-1]:
                     return response
                 response.close()
         raise ApiError(None, f"{self.url} cannot be reached; check that the server is running.")
 
 
+def _is_passing(response: httpx.Response) -> bool:
+    """The server says to try again, or a proxy says that the API which it chose has gone."""
+    if _is_problem(response):
+        return response.status_code == 503 and "retry-after" in response.headers
+    return response.status_code in (502, 503, 504)
+
+
+def _is_problem(response: httpx.Response) -> bool:
+    return bool(response.headers.get("content-type") == "application/problem+json")
+
+
 def _detail(response: httpx.Response) -> str:
-    if response.headers.get("content-type") == "application/problem+json" and response.read():
+    if _is_problem(response) and response.read():
         return str(response.json()["detail"])
     return f"The server answered {response.status_code} {response.reason_phrase}."
