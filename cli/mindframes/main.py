@@ -24,6 +24,9 @@ COMMANDS = {
     "serve": ("server", "run the web page, the API and every worker"),
     "token": ("server", "print the sign-in link"),
     "worker": ("server", "run one service, for scaling out"),
+    "backup": ("server", "write all that a server holds to one file, while it runs"),
+    "restore": ("server", "fill an empty server from a backup"),
+    "migrate": ("server", "bring the catalog up to this version"),
     "devices": ("headbands", "list the headbands in reach"),
     "record": ("headbands", "record a headband to a CSV file"),
     "headset": ("headbands", "relay a headband to a server"),
@@ -38,7 +41,7 @@ COMMANDS = {
     "bids": ("recordings", "export a recording and its events as EEG-BIDS"),
 }
 
-SERVER_COMMANDS = ("serve", "worker")
+SERVER_COMMANDS = ("serve", "worker", "backup", "restore", "migrate")
 
 
 class Parser(argparse.ArgumentParser):
@@ -96,8 +99,8 @@ def _run(argv: Sequence[str]) -> int:
             return 0
         text = json.dumps(report.data, allow_nan=False) if args.json else report.text
     except InputError as error:
-        if isinstance(error, MissingExtraError) and (launcher := os.environ.get("MINDFRAMES_LAUNCHER")):
-            os.execv(launcher, [launcher, "--with", error.extra, *argv])
+        if isinstance(error, MissingExtraError):
+            _again_with(error.extra, argv)
         return _fail(str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -117,6 +120,15 @@ def _run(argv: Sequence[str]) -> int:
         raise
     print(text)
     return 0
+
+
+def _again_with(extra: str, argv: Sequence[str]) -> None:
+    """If `./run` started us, it installs the extra and runs the command again."""
+    from mindframes_shared.runtime.settings import load_settings  # only now, as it would slow every start
+
+    with suppress(InputError):  # a wrong setting is not what stopped this command
+        if launcher := load_settings().launcher:
+            os.execv(launcher, [str(launcher), "--with", extra, *argv])
 
 
 def _fail(reason: str, status: int = REFUSED) -> int:

@@ -1,0 +1,86 @@
+"""Copying a whole catalog, to a SQLite file and back. Callers see to it that both are at one revision."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, exists, func, select, union_all
+
+from mindframes_api.catalog.database import Catalog
+from mindframes_api.catalog.engines import sqlite_engine
+from mindframes_api.catalog.tables import jobs, metadata, server_values, videos, viewers, viewings
+
+ROWS_AT_ONCE = 500
+# Each after those that it refers to. What one server's processes agree on is no use to another's.
+_TABLES = [table for table in metadata.sorted_tables if table is not server_values]
+
+
+@dataclass(frozen=True)
+class Counts:
+    viewers: int
+    videos: int
+    viewings: int
+
+
+def counts(catalog: Catalog) -> Counts:
+    return Counts(*(catalog.scalar(select(func.count(one.c.id))) for one in (viewers, videos, viewings)))
+
+
+def owner_ids(catalog: Catalog) -> set[str]:
+    """Of all that may have objects in the store."""
+    return {one for (one,) in catalog.run(union_all(select(videos.c.id), select(jobs.c.id)))}
+
+
+def finished_ids(catalog: Catalog) -> set[str]:
+    """Of the uploaded videos and the jobs that are done, whose objects change no more."""
+    uploaded = select(videos.c.id).where(videos.c.youtube_id.is_(None))
+    return {
+        one for (one,) in catalog.run(union_all(uploaded, select(jobs.c.id).where(jobs.c.status == "done")))
+    }
+
+
+def is_empty(catalog: Catalog) -> bool:
+    return not any(catalog.scalar(select(exists().select_from(table))) for table in _TABLES)
+
+
+@contextmanager
+def in_file(path: Path) -> Iterator[Catalog]:
+    """Afterwards, the one file holds it all."""
+    with closing(Catalog(sqlite_engine(path))) as catalog:
+        yield catalog
+
+
+def take_snapshot(source: Catalog, path: Path) -> None:
+    """Write the catalog as it is at one instant to a new file. No writer waits for this."""
+    if source.is_sqlite:  # at whatever revision it is
+        with source.connection() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+        return
+    with in_file(path) as snapshot:
+        snapshot.migrate()
+        with source.transaction() as reading, snapshot.transaction() as writing:
+            reading.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            _copy_rows(reading, writing)
+
+
+def fill(target: Catalog, snapshot: Catalog) -> bool:
+    """Copy every row, or none. False if the target is not empty."""
+    with snapshot.transaction() as reading, target.transaction("restore") as writing:
+        if not is_empty(target):
+            return False
+        _copy_rows(reading, writing)
+        for table in _TABLES:
+            if "seq" in table.c and not target.is_sqlite:  # PostgreSQL does not go by the rows that it has
+                sequence = func.pg_get_serial_sequence(table.name, "seq")
+                writing.execute(select(func.setval(sequence, func.max(table.c.seq))))
+        return True
+
+
+def _copy_rows(reading: Connection, writing: Connection) -> None:
+    if writing.dialect.name == "sqlite":  # a viewer names their model, which is theirs
+        writing.exec_driver_sql("PRAGMA defer_foreign_keys = ON")
+    for table in _TABLES:
+        in_order = select(table).order_by(*table.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
+        for rows in reading.execute(in_order).mappings().partitions():
+            writing.execute(table.insert(), [dict(row) for row in rows])
