@@ -11,16 +11,15 @@ import psutil
 from mindframes_dsp.extract import extract_features
 from mindframes_ingest.blocks import cut_blocks
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.bus.client import Bus, channel, job_key
+from mindframes_shared.bus.client import Bus, channel, job_key, live_key
 from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.live import LiveSamples, Origin
 from mindframes_shared.contracts.messages import Notice
-from mindframes_shared.contracts.recordings import LIVE_FEATURES, LiveSamples
-from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
 from mindframes_shared.domain.eeg.recording import Block
 from mindframes_shared.runtime.settings import load_settings
-from mindframes_shared.storage.store import Storage
 from tests.stack import Stack, until
 
+ORIGIN = Origin(0.0, simulated=True)
 TICK_S = 0.02
 GRACE_S = 2  # a block that takes longer counts as never answered
 
@@ -29,17 +28,16 @@ GRACE_S = 2  # a block that takes longer counts as never answered
 class Load:
     p50_s: float
     p99_s: float
-    n_lost: int  # seconds whose features did not reach the disk, bit for bit
+    n_lost: int  # seconds whose features the classifier did not gather, bit for bit
     peak_mb: float
     cores: float
 
 
 def run_headsets(stack: Stack, n_headsets: int, seconds: int) -> Load:
     blocks = list(cut_blocks(simulate_recording([0.5] * (seconds + 1)), block_s=1))[:seconds]
-    storage, ids = Storage(stack.data_dir), [secrets.token_hex(12) for _ in range(n_headsets)]
+    ids = [secrets.token_hex(12) for _ in range(n_headsets)]
     with stack.redis.pipeline() as writes:
         for job_id in ids:
-            storage.job(job_id).mkdir()
             writes.hset(job_key(job_id), "queued", 1)
         writes.execute()
     processes = [psutil.Process(process.pid) for process in stack.processes.values()]
@@ -51,9 +49,8 @@ def run_headsets(stack: Stack, n_headsets: int, seconds: int) -> Load:
 
     expected, n_lost = {row.tobytes() for row in extract_features(blocks)}, 0
     for job_id in ids:
-        path = storage.job(job_id) / LIVE_FEATURES
-        rows = np.fromfile(path, FEATURES_DTYPE) if path.exists() else ()
-        n_lost += len(expected - {row.tobytes() for row in rows})
+        n_lost += len(expected - set(stack.redis.hvals(live_key(job_id))))
+    stack.redis.delete(*map(live_key, ids))
     p50_s, p99_s = np.percentile(delays_s, [50, 99], method="higher")
     return Load(p50_s, p99_s, n_lost, peak_bytes / 1e6, cpu_s / seconds)
 
@@ -79,7 +76,9 @@ async def _publish(
         while (elapsed_s := time.monotonic() - began_s) < len(blocks) + GRACE_S:
             due = range(n_sent, min(int(elapsed_s * len(ids)), total))
             pairs = ((ids[n % len(ids)], blocks[n // len(ids)]) for n in due)
-            await bus.send(*(LiveSamples(job_id=one, topic=one, block=block) for one, block in pairs))
+            await bus.send(
+                *(LiveSamples(job_id=one, topic=one, origin=ORIGIN, block=block) for one, block in pairs)
+            )
             n_sent += len(due)
             peak_bytes = max(peak_bytes, sum(process.memory_info().rss for process in processes))
             await asyncio.sleep(TICK_S)

@@ -1,19 +1,34 @@
 """Live viewings through a real server: Redis, the API and one of each worker, all on this machine.
 
-The EEG is simulated, and relayed as a Muse 2's packets, motion included. For the reel, an hour of it is sent
-ahead at full speed; the clock then runs from the request to stop until the reel's first bytes are read. The
-stream copy is ffmpeg's concat demuxer on the same ranges, which neither scores, cuts exactly, fades the joins
-nor syncs. Both are medians. The 100 relays send in real time from one process, with their players' events,
-and every stored sample is compared with what was sent. Memory is that of all the server's processes during
-a three-hour viewing by the simulator, run fast.
+It runs on the released commit, on SQLite with a folder, and on PostgreSQL with S3. The EEG is simulated, and
+relayed as a Muse 2's packets, motion included.
+
+For the reel, an hour is sent ahead at full speed; the clock then runs from the request to stop until the
+reel's first bytes are read. The stream copy is ffmpeg's concat demuxer on the same ranges, which neither
+scores, cuts exactly, fades the joins nor syncs. Both are medians.
+
+Headsets send in real time from one process on the same cores, each with a player and an open event stream.
+The first seconds are not counted. A delay runs from the last packet of a second to its `signal` event, and
+one that never came counts as endless. Every stored sample is compared with what was sent. Processor use is
+that of the API, the workers and Redis; PostgreSQL and the S3 server are given apart.
+
+Memory is that of the same processes during a three-hour viewing by the simulator, run fast.
 """
 
+import argparse
 import asyncio
+import io
+import os
 import statistics
+import subprocess
+import tarfile
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -21,34 +36,50 @@ import psutil
 from bench import sources
 from bench.cutting import stream_copy
 from bench.harness import table, timed
-from mindframes.client.relay import Relay
-from mindframes_ingest.live.muse.classic import EEG, UV_PER_COUNT
-from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets
-from mindframes_ingest.live.sources.readings import State
+from bench.relays import Viewer, as_counted, link_end, muse_frames, watch
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.contracts.relay import FRAME_HEADER
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.storage.inputs import load_recording
-from mindframes_shared.storage.store import Storage
-from tests.live.headband import classic_motion, ramp_uv
-from tests.live.support import GROUP_S, packets_of
+from tests.backends import S3, Postgres, shared
 from tests.live.viewing import Live
-from tests.stack import TOKEN, Stack, until
+from tests.stack import Stack
+from tests.support import until
 
+RELEASE = "7d9bc28"
+SERVERS = {"released": "Released", "one": "SQLite, folder", "several": "PostgreSQL, S3"}
 REPEATS = 3
-HEADSETS, HEADSET_S = 100, 30
+WARM_UP_S, HEADSET_S = 12, 30
 LONG_S, LONG_SPEED = 3 * 3600, 300
-FRAME = np.dtype([("time_s", "<f8"), ("characteristic", "u1"), ("length", "<u2"), ("data", "u1", 20)])
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]  # a measure and its result
+Scenario = Callable[[Stack], Iterator[Row]]
 
 
-def measure() -> str:
-    rows: list[Row] = []
-    for scenario in (end_to_reel, many_headsets, long_viewing):
-        with tempfile.TemporaryDirectory(dir=sources.h264(10).parent) as name, Stack(name) as stack:
-            rows += scenario(stack)
-    return table(["Scenario", "Measure", "Result"], rows)
+def measure(servers: Sequence[str] = tuple(SERVERS), chosen: Sequence[str] = ()) -> str:
+    rows = []
+    for title, scenario in (SCENARIOS[name] for name in chosen or SCENARIOS):
+        results: dict[str, dict[str, str]] = {}
+        for server in servers:
+            with _serving(server) as stack:
+                for what, result in scenario(stack):
+                    results.setdefault(what, {})[server] = result
+        for n, (what, found) in enumerate(results.items()):
+            rows.append(["" if n else title, what, *(found.get(server, "") for server in servers)])
+    return table(["Scenario", "Measure", *map(SERVERS.get, servers)], rows)
+
+
+@contextmanager
+def _serving(server: str) -> Iterator[Stack]:
+    with tempfile.TemporaryDirectory(dir=sources.h264(10).parent) as name:
+        stack = Stack(name, column="several" if server == "several" else "one")
+        if server == "released":
+            archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parent.parent)
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(code := Path(name, "code"), filter="data")
+            packages = [code / "cli", code / "shared", *(code / "services").iterdir()]
+            stack.env["PYTHONPATH"] = os.pathsep.join(map(str, packages))
+        with stack:
+            yield stack
 
 
 def end_to_reel(stack: Stack) -> Iterator[Row]:
@@ -64,9 +95,9 @@ def end_to_reel(stack: Stack) -> Iterator[Row]:
         spans = [Span(moment.start_s, moment.end_s) for moment in reel.moments]
         copy_s.append(timed(stream_copy(source, spans, stack.folder / f"copy-{seed}.mp4")).wall_s)
     ours, copy = statistics.median(ours_s), statistics.median(copy_s)
-    yield "End of a 1 h viewing", "to a playable 12 min reel", f"{ours:.2f} s"
-    yield "", "stream copy of the same ranges", f"{copy:.2f} s"
-    yield "", "ours over the copy (target 1.5x)", f"{ours / copy:.1f}x"
+    yield "to a playable 12 min reel", f"{ours:.2f} s"
+    yield "stream copy of the same ranges", f"{copy:.2f} s"
+    yield "ours over the copy (target 1.5x)", f"{ours / copy:.1f}x"
 
 
 def watch_an_hour(stack: Stack, video_id: str, seed: int) -> Live:
@@ -75,70 +106,53 @@ def watch_an_hour(stack: Stack, video_id: str, seed: int) -> Live:
     interest = np.repeat(np.random.default_rng(seed).random(180), 20).tolist()
     frames = muse_frames(simulate_recording(interest, seed=seed).segments[0].samples_uv, start_s)
     live.player(start_s, (0, "play", 0), (3600, "pause", 3600))
-    live.relay(frames)
+    live.relay(frames.tobytes() + link_end(frames))
     until(lambda: any(live.scores()[-2:]), timeout_s=300, every_s=0.5)
     time.sleep(1)
     return live
 
 
-def muse_frames(samples_uv: np.ndarray, start_s: float) -> bytes:
-    """Four EEG packets for each 12 samples, two of motion for 13 in 16 of those, and then the link's end."""
-    counts = np.clip(np.round(samples_uv / UV_PER_COUNT) + 2048, 0, 4095).astype(np.uint16)
-    first, second = counts.reshape(4, -1, 6, 2).transpose(3, 1, 0, 2)
-    groups = np.arange(len(first))
-    frames = np.zeros((len(groups), 6), FRAME)
-    frames["time_s"], frames["length"] = (start_s + (groups + 1) * GROUP_S)[:, None], 20
-    motion = classic_motion(0, turning=10)
-    frames["characteristic"] = [*EEG, *(characteristic for characteristic, _ in motion)]
-    frames["data"][:, 4:] = [list(data) for _, data in motion]
-    packed = np.stack([first >> 4, first << 4 | second >> 8, second], axis=-1)
-    frames["data"][:, :4, 2:] = packed.reshape(-1, 4, 18).astype(np.uint8)
-    frames["data"][..., :2] = groups.astype(">u2").view(np.uint8).reshape(-1, 1, 2)
-    sent = frames[(np.arange(6) < 4) | (groups % 16 < 13)[:, None]]
-    return sent.tobytes() + pack_packets([link_packet(sent["time_s"][-1], State.ENDED)])
-
-
-def many_headsets(stack: Stack) -> Iterator[Row]:
+def many_headsets(n_headsets: int, stack: Stack, *, pipelined: bool = True) -> Iterator[Row]:
     video_id = stack.client.upload_video(sources.h264(10)).id
-    lives = [Live(stack, video_id, "relay") for _ in range(HEADSETS)]
+    lives = [Live(stack, video_id, "relay") for _ in range(n_headsets)]
     for live in lives:
         live.player(time.time(), (0, "play", 0))
-    n_groups = round(HEADSET_S / GROUP_S)
-    began_s, before_s = time.perf_counter(), _cpu_s(stack)
-    waits_s = asyncio.run(_relay_all(stack, lives, packets_of(n_groups, 0.0)))
-    cores = (_cpu_s(stack) - before_s) / (time.perf_counter() - began_s)
+    sent_uv = simulate_recording([0.5] * (WARM_UP_S + HEADSET_S)).segments[0].samples_uv
+    viewers, cores = asyncio.run(_watch_and_time(stack, lives, sent_uv, pipelined=pipelined))
     for live in lives:
         live.request("POST", "/live/stop")
-    sent_uv, n_kept = ramp_uv(0, 12 * n_groups), 0
+    n_kept = 0
     for live in lives:
         live.outcome()
-        segments = load_recording(Storage(stack.data_dir), live.recording_id).segments
-        kept_uv = np.hstack([segment.samples_uv for segment in segments])
-        n_kept += np.count_nonzero((kept_uv == sent_uv[:, : kept_uv.shape[1]]).all(axis=0))
-    n_sent = HEADSETS * sent_uv.shape[1]
-    yield f"{HEADSETS} relays for {HEADSET_S} s", "samples lost", f"{n_sent - n_kept:,} of {n_sent:,}"
-    yield "", "oldest packet not yet acknowledged, 99th percentile", f"{np.quantile(waits_s, 0.99):.2f} s"
-    yield "", "server's processor use", f"{cores:.2f} cores"
+        kept_uv = np.hstack(
+            [one.samples_uv for one in load_recording(stack.store, live.recording_id).segments]
+        )
+        n_kept += np.count_nonzero((kept_uv == as_counted(sent_uv[:, : kept_uv.shape[1]])).all(axis=0))
+    n_sent, counted = n_headsets * sent_uv.shape[1], range(WARM_UP_S, WARM_UP_S + HEADSET_S - 1)
+    delays_s = [viewer.delays_s.get(second, np.inf) for viewer in viewers for second in counted]
+    p50_s, p99_s = np.quantile(delays_s, [0.5, 0.99], method="higher")
+    yield f"samples lost, of {n_sent:,}", f"{n_sent - n_kept:,}"
+    yield "packet to `signal` event, p50 and p99", f"{p50_s:.2f} s, {p99_s:.2f} s"
+    yield "`score` events for each viewer", f"{np.mean([viewer.n_scores for viewer in viewers]):.1f}"
+    backends = [cores.pop(name) for name in ("postgres", "s3") if name in cores]
+    yield "cores", f"{sum(cores.values()):.2f}"
+    parts = ("api", "ingest", "dsp", "classifier", "redis")
+    yield "of which API, ingest, DSP, classifier, Redis", ", ".join(f"{cores[name]:.2f}" for name in parts)
+    if backends:
+        yield "cores of PostgreSQL and the S3 server", ", ".join(f"{one:.2f}" for one in backends)
 
 
-async def _relay_all(stack: Stack, lives: list[Live], packets: list[Packet]) -> list[float]:
-    relays, last_added = [Relay(stack.url, TOKEN, live.id) for live in lives], asyncio.Event()
-    start_s, waits_s = time.time(), []
-    async with asyncio.TaskGroup() as tasks:
-        for relay in relays:
-            tasks.create_task(relay.run(last_added))
-        for first in range(0, len(packets), 12):
-            burst = [Packet(start_s + time_s, *rest) for time_s, *rest in packets[first : first + 12]]
-            await asyncio.sleep(burst[-1].arrival_s - time.time())
-            frames = pack_packets(burst)
-            for relay in relays:
-                if relay.unsent:
-                    waits_s.append(time.time() - FRAME_HEADER.unpack_from(relay.unsent)[0])
-                relay.unsent += frames
-        for relay in relays:
-            relay.add(link_packet(time.time(), State.ENDED))
-        last_added.set()
-    return waits_s
+async def _watch_and_time(
+    stack: Stack, lives: list[Live], samples_uv: np.ndarray, **hello: bool
+) -> tuple[list[Viewer], dict[str, float]]:
+    start_s = time.time() + 3
+    watching = asyncio.create_task(watch(lives, samples_uv, start_s, **hello))
+    await asyncio.sleep(start_s + WARM_UP_S - time.time())
+    began_s, before_s = time.monotonic(), _cpu_s(stack)
+    await asyncio.sleep(HEADSET_S)
+    elapsed_s = time.monotonic() - began_s
+    cores = {name: (cpu_s - before_s[name]) / elapsed_s for name, cpu_s in _cpu_s(stack).items()}
+    return await watching, cores
 
 
 def long_viewing(stack: Stack) -> Iterator[Row]:
@@ -154,8 +168,8 @@ def long_viewing(stack: Stack) -> Iterator[Row]:
     duration_s = live.stop()["summary"]["duration_s"]
     assert duration_s >= LONG_S, duration_s
     totals, ingests = ([f"{pick(mb):.0f}" for mb in readings_mb] for pick in (_total, itemgetter("ingest")))
-    yield "3 h viewing", "memory of all processes after 1, 2 and 3 h", f"{', '.join(totals)} MB"
-    yield "", "of which ingest", f"{', '.join(ingests)} MB"
+    yield "memory of all processes after 1, 2 and 3 h", f"{', '.join(totals)} MB"
+    yield "of which ingest", f"{', '.join(ingests)} MB"
 
 
 def _total(memory_mb: dict[str, float]) -> float:
@@ -166,5 +180,28 @@ def _processes(stack: Stack) -> dict[str, psutil.Process]:
     return {name: psutil.Process(process.pid) for name, process in stack.processes.items()}
 
 
-def _cpu_s(stack: Stack) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in _processes(stack).values())
+def _cpu_s(stack: Stack) -> dict[str, float]:
+    processes = _processes(stack)
+    if stack.column == "several":
+        for name, kind in (("postgres", Postgres), ("s3", S3)):
+            processes[name] = psutil.Process(shared(kind).process.pid)
+    return {
+        name: sum(sum(one.cpu_times()[:4]) for one in (process, *process.children(recursive=True)))
+        for name, process in processes.items()
+    }
+
+
+SCENARIOS: dict[str, tuple[str, Scenario]] = {
+    "reel": ("End of a 1 h viewing", end_to_reel),
+    "100": ("100 headsets", partial(many_headsets, 100)),
+    "500": ("500 headsets", partial(many_headsets, 500)),
+    "unpipelined": ("100 that have every message stored", partial(many_headsets, 100, pipelined=False)),
+    "long": ("3 h viewing", long_viewing),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--server", action="append", choices=SERVERS)
+    parser.add_argument("--scenario", action="append", choices=SCENARIOS, default=[])
+    args = parser.parse_args()
+    print(measure(args.server or tuple(SERVERS), args.scenario))

@@ -12,6 +12,8 @@ from websockets.sync.client import connect
 
 from mindframes_ingest.live.muse.packets import link_packet, pack_packets
 from mindframes_ingest.live.sources.readings import State
+from mindframes_shared.bus.client import live_key
+from mindframes_shared.bus.live import LATEST_S
 from tests.stack import TOKEN
 
 
@@ -31,7 +33,15 @@ class Live:
 
     def start(self, source, **options):
         self.recording_id = self.request("POST", "/live", json={"source": source, **options})["id"]
-        self.folder = self.stack.data_dir / "jobs" / self.recording_id
+
+    def stored(self, prefix=""):
+        """The names of the recording's objects."""
+        folder = f"jobs/{self.recording_id}/"
+        return [name for key in self.stack.keys(folder) if (name := key[len(folder) :]).startswith(prefix)]
+
+    def latest_s(self):
+        """The recording time of the newest features that the classifier has."""
+        return float(self.stack.redis.hget(live_key(self.recording_id), LATEST_S) or -1)
 
     def request(self, method, path, **options):
         return self.stack.client.request(method, self.path + path, **options)
@@ -45,9 +55,9 @@ class Live:
         ]
         self.request("POST", "/playback/events", json={"events": events, "clock_offset_s": clock_offset_s})
 
-    def socket(self, stream="run", token=TOKEN, **hello):
+    def socket(self, stream="run", token=TOKEN, api="api", **hello):
         return Socket(
-            f"ws{self.stack.url[4:]}/v1{self.path}/relay", {"token": token, "stream": stream, **hello}
+            f"ws{self.stack.url_of(api)[4:]}/v1{self.path}/relay", {"token": token, "stream": stream, **hello}
         )
 
     def relay(self, frames, stream="run"):
@@ -106,6 +116,9 @@ class Socket:
 
     def exchange(self, message):
         self.connection.send(message)
+        return self.answer()
+
+    def answer(self):
         return json.loads(self.connection.recv(60))["received"]
 
     def send(self, frames, step=2**19):

@@ -11,7 +11,6 @@ from mindframes.client import relay
 from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.domain.eeg.features import FEATURES_DTYPE
 from mindframes_shared.media import demo_video
 from tests.live.headband import classic_eeg
 from tests.live.support import packets_of
@@ -31,6 +30,7 @@ def watching(interest, start_s):
     return packets_of(len(interest) * 256 // 12, start_s, signal_uv=lambda at, n: samples_uv[:, at : at + n])
 
 
+@pytest.mark.only_on("one")
 def test_scores_follow_the_player(stack, video):
     live, start_s = Live(stack, video, "relay"), time.time() - 300
     dull, keen = [0.1], [0.95]
@@ -80,6 +80,7 @@ def test_final_scores_are_those_of_the_download_and_of_a_replay(stack, video, tm
     assert np.argmax(live.scores()[:4]) == np.argmax(again.scores()[:4]) - 1
 
 
+@pytest.mark.only_on("one")
 def test_three_hours_stay_aligned_with_both_clocks_wrong(stack, video, monkeypatch):
     """The headband gains 2 s and its counter wraps thrice. Only 2 s of each minute are sent, for speed."""
     skew_s, rate_hz, chance = -4321.5, 256.047, np.random.default_rng(0)
@@ -138,12 +139,7 @@ def test_the_viewer_is_kept_told_and_the_reel_is_encoded_ahead(stack, talk, tmp_
         assert (status["battery_percent"], status["loss_fraction"]) == (81, 0)
         assert status["origin_unix_s"] == pytest.approx(start_s, abs=0.001)
         for live in lives:
-            until(lambda live=live: (live.folder / "live-features").exists())
-            until(
-                lambda live=live: (
-                    (live.folder / "live-features").stat().st_size > 93 * FEATURES_DTYPE.itemsize
-                )
-            )
+            until(lambda live=live: live.latest_s() > 92)
             live.player(start_s, (0, "play", 0), (92, "pause", 92))
         score = next_event("score")
     provisional = stack.client.intervals(last.id)
@@ -151,8 +147,7 @@ def test_the_viewer_is_kept_told_and_the_reel_is_encoded_ahead(stack, talk, tmp_
     assert (score["start_s"], score["end_s"], score["score"]) == (80, 100, provisional.intervals[4].score)
 
     def cached(video_id):
-        pieces = (stack.data_dir / "videos" / video_id).glob("pieces/[!.]*")
-        return {path.name: path.stat().st_ino for path in pieces}
+        return stack.keys(f"videos/{video_id}/pieces/")
 
     def n_done(kind):
         return stack.counters().get(f"{kind} done", 0) - before.get(f"{kind} done", 0)
@@ -191,9 +186,10 @@ def test_a_players_first_event_replaces_the_assumed_log_and_counts_once(stack, v
     with pytest.raises(ApiError, match="stop it first"):
         live.request("POST", "/reels", json={})
     live.request("DELETE", "/recording")
-    assert not live.folder.exists()
+    assert live.stored() == []
 
 
+@pytest.mark.only_on("one")
 def test_a_mark_is_a_moment_even_where_the_headband_was_away(stack, video):
     live, start_s = Live(stack, video, "relay"), time.time() - 300
     live.relay(pack_packets(watching([0.5] * 45, start_s)) + ended(packets_of(1, start_s + 45)))

@@ -1,5 +1,6 @@
 """The relay protocol: what is acknowledged is kept, whatever happens next."""
 
+import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,16 +8,18 @@ import numpy as np
 import pytest
 
 from mindframes import ApiError
+from mindframes.client.relay import Relay
 from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from tests.live.headband import IDENTIFIERS, FakeMuse, ramp_uv
 from tests.live.support import GROUP_S, packets_of
 from tests.live.viewing import Live, close_of, ended
-from tests.stack import Stack, until
+from tests.stack import TOKEN, WORKERS, Stack, until
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("relay"), lease_s=2) as running:
+def stack(tmp_path_factory, column):
+    names = "api", "api-2", *WORKERS
+    with Stack(tmp_path_factory.mktemp("relay"), names, column=column, lease_s=2) as running:
         yield running
 
 
@@ -41,20 +44,52 @@ def test_messages_may_split_frames_and_repeat_bytes(live):
         assert socket.exchange(bytes(8) + frames[:50]) == 11 + 31  # whole frames
         assert socket.exchange((50).to_bytes(8, "little") + frames[50:80]) == 11 + 2 * 31
         socket.exchange(bytes(8) + frames[:2000])
-    with live.socket() as socket:
+    with live.socket(api="api-2") as socket:
         assert 1970 < socket.received <= 2000
         socket.send(frames, step=777)
     assert_whole(live, 60)
-    assert not list(live.folder.glob("packets-*"))
+    until(lambda: live.stored() == ["result", "samples"])
 
 
-def test_a_frame_torn_by_a_crash_is_asked_for_again(live):
-    frames = ended(packets_of(60, time.time() - 60))
-    live.relay(frames[:42])
-    with next(live.folder.glob("packets-*")).open("ab") as spool:
-        spool.write(frames[42:60])
-    live.relay(frames)
-    assert_whole(live, 60)
+def test_pipelined_packets_are_seen_at_once_and_acknowledged_once_stored(live):
+    frames = pack_packets(packets_of(60, time.time() - 60))
+    with live.events() as next_event, live.socket(pipelined=True) as socket:
+        next_event("status")
+        for start in range(0, len(frames), 500):
+            socket.connection.send(start.to_bytes(8, "little") + frames[start : start + 500])
+        assert next_event("signal")["time_s"] == pytest.approx(0, abs=0.001)
+        assert live.stored("packets") == []
+        assert socket.exchange(len(frames).to_bytes(8, "little")) == len(frames)
+        assert len(live.stored("packets")) == 1
+        more = ended(packets_of(60, time.time() - 30))[:-11]
+        socket.connection.send(len(frames).to_bytes(8, "little") + more)
+    until(lambda: len(live.stored("packets")) == 2)  # what a closed page had sent
+    live.request("DELETE", "")
+
+
+async def test_a_relay_in_real_time_makes_few_chunks_and_a_stop_elsewhere_does_not_wait_for_one(stack, live):
+    relay, packets = Relay(stack.url_of("api-2"), TOKEN, live.id), packets_of(2000, time.time())
+    relaying = asyncio.create_task(relay.run(asyncio.Event()))
+
+    async def feed():
+        for packet in packets:
+            await asyncio.sleep(packet.arrival_s - time.time())
+            relay.add(packet)
+
+    feeding = asyncio.create_task(feed())
+    while not relay.received_bytes:
+        await asyncio.sleep(0.02)
+    assert relay.received_bytes > 2 * 3000  # seconds
+    await asyncio.sleep(1)
+    asked_s = time.time()
+    await asyncio.to_thread(live.request, "POST", "/live/stop")
+    assert time.time() < asked_s + 2
+    await relaying  # it is told that the recording has ended
+    feeding.cancel()
+    await asyncio.to_thread(live.outcome)
+    times_s, kept_uv = live.samples()
+    assert times_s[-1] > asked_s - 0.6
+    np.testing.assert_allclose(kept_uv, ramp_uv(0, kept_uv.shape[1]), atol=0.001)
 
 
 def test_a_stop_waits_for_what_the_relay_still_holds(live):
@@ -73,11 +108,14 @@ def test_a_stop_waits_for_what_the_relay_still_holds(live):
 def test_every_packet_acknowledged_around_a_stop_is_kept(live):
     packets = packets_of(20_000, time.time(), tamper=lambda _, notifications: notifications[:4])
     frames = pack_packets(packets)
-    with live.socket() as socket, ThreadPoolExecutor() as pool:
+    with live.socket(api="api-2") as socket, ThreadPoolExecutor() as pool:
         socket.send(frames[: 124 * 50])
         pool.submit(live.request, "POST", "/live/stop")
         assert close_of(lambda: socket.send(frames, step=124))[0] == 4410
-    assert_whole(live, socket.received // 124)
+    live.stop()
+    kept_uv = live.samples()[1]  # the message that was refused may be there too
+    assert kept_uv.shape[1] - 12 * (socket.received // 124) in (0, 12)
+    np.testing.assert_allclose(kept_uv, ramp_uv(0, kept_uv.shape[1]), atol=0.001)
 
 
 def test_a_reloaded_page_takes_over_and_a_stranger_does_not(live):
@@ -85,7 +123,8 @@ def test_a_reloaded_page_takes_over_and_a_stranger_does_not(live):
     with live.socket("before") as before:
         before.send(pack_packets(packets_of(60, start_s)))
         assert close_of(live.socket("other", take_over=False).__enter__)[0] == 4409
-        live.relay(ended(packets_of(60, start_s + 10)), "after")
+        with live.socket("after", api="api-2") as after:
+            after.send(ended(packets_of(60, start_s + 10)))
         assert close_of(lambda: before.exchange(bytes(8)))[0] == 4409
     assert close_of(live.socket("before").__enter__)[0] == 4409
     assert live.stop()["summary"]["gaps"] == 1
@@ -93,22 +132,29 @@ def test_a_reloaded_page_takes_over_and_a_stranger_does_not(live):
     assert (len(times_s), times_s[720]) == (1440, pytest.approx(start_s + 10, abs=0.001))
 
 
-def test_identifiers_never_reach_the_disk(stack, live):
+def test_identifiers_never_reach_the_store_or_redis(stack, live):
     start_s, muse = time.time() - 60, FakeMuse()
     replies = [Packet(start_s, *piece) for ask in (b"\x03v1\n", b"\x02s\n") for piece in muse.write(ask)]
     quiet = packets_of(30, start_s, tamper=lambda _, notifications: notifications[:4])
     frames = ended([*replies, *quiet])
-    with live.socket() as socket, live.events() as next_event:
-        socket.send(frames, step=40)
+    with live.socket() as socket, live.events() as next_event, stack.redis.monitor() as commands:
+        next_event("status")
+        socket.send(frames, step=400)
         status = next_event("status", lambda status: status["received_s"])
+        stack.redis.echo("the-end")
+        seen = b""
+        while b"the-end" not in seen:
+            seen += commands.connection.read_response()
     assert (status["source"], status["battery_percent"]) == ("Muse 2", 82)
-    spooled = next(live.folder.glob("packets-*")).read_bytes()
+    seen += b"".join(stack.store.get(f"jobs/{live.recording_id}/{name}") for name in live.stored("packets"))
     parts = [value[at : at + 5].encode() for value in IDENTIFIERS.values() for at in range(len(value) - 4)]
     assert any(part in frames for part in parts)
-    assert [part for part in parts if part in spooled] == []
+    assert seen.count(b"Blackcomb") >= 2
+    assert [part for part in parts if part in seen] == []
     live.stop()
 
 
+@pytest.mark.only_on("one")
 @pytest.mark.parametrize(
     ("message", "code", "words"),
     [
@@ -146,7 +192,7 @@ def test_a_replaced_token_ends_its_relay(stack, live):
 def test_a_recording_that_broke_off_carries_on_and_is_never_replaced(stack, live, eeg):
     frames = ended(packets_of(200, time.time() - 60))
     live.relay(frames[: 11 + 31 * 500])
-    until((live.folder / "live-origin").exists)
+    until(lambda: live.latest_s() > 0)
     stack.redis.hset(f"mindframes:job:{live.recording_id}", mapping={"error": "Disk full.", "retryable": 1})
     assert live.outcome()["status"] == "failed"
     live.relay(frames)
@@ -164,22 +210,37 @@ def test_nothing_is_lost_when_everything_dies_in_turn(stack, video, live):
     frames = ended(packets_of(1200, time.time() - 100))
     simulator = Live(stack, video, "simulator", speed=5)
 
-    def relay_more(part):
-        size = (live.folder / "journal").stat().st_size
-        live.relay(frames[: 11 + 31 * 1500 * part])
-        until(lambda: (live.folder / "journal").stat().st_size > size)
+    def relay_more(part, api="api"):
+        with live.socket(api=api) as socket:
+            socket.send(frames[: 11 + 31 * 1500 * part])
 
-    until((simulator.folder / "live-origin").exists)
-    until((live.folder / "journal").exists)
+    def has_come(part):
+        return live.latest_s() > 12 * part - 2
+
+    until(lambda: simulator.latest_s() > 0)
     relay_more(1)
+    until(lambda: has_come(1))
     stack.kill("ingest", "api")
     stack.start("ingest", "api")
-    relay_more(2)
+    relay_more(2, "api-2")
+    until(lambda: has_come(2))
     stack.redis.flushall()
     relay_more(3)
+    until(lambda: has_come(3))
     stack.kill("redis")
-    relay_more(4)
-    stack.start("redis")
+    relay_more(4, "api-2")
     live.relay(frames)
+    live.request("POST", "/live/stop")
+    stack.start("redis")
     assert_whole(live, 1200)
     assert simulator.stop()["summary"]["gaps"] == 0
+
+
+@pytest.mark.only_on("one")
+def test_one_that_ingest_finds_abandoned_is_stopped(stack, live):
+    with live.socket() as socket:
+        socket.send(pack_packets(packets_of(60, time.time() - 60)))
+        until(lambda: live.latest_s() > 0)
+        stack.redis.hset(f"mindframes:live:{live.recording_id}", "abandoned", 1)
+        assert live.outcome()["status"] == "done"
+        assert close_of(lambda: socket.exchange(bytes(8)))[0] == 4410

@@ -11,8 +11,10 @@ import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
 from mindframes import ApiError
+from mindframes_ingest.handlers.journal import Journal
 from mindframes_ingest.live.sources.lsl import LOOPBACK_CONFIG
 from mindframes_ingest.simulator import simulate_recording
+from mindframes_shared.contracts.recordings import RecordLive
 from mindframes_shared.media.probe import probe
 from tests.live.bluez import bluez  # noqa: F401
 from tests.live.headband import FakeMuse, ramp_uv
@@ -22,8 +24,8 @@ from tests.support import MINDFRAMES, mindframes_json, refusal
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("sources"), lease_s=2) as running:
+def stack(tmp_path_factory, column):
+    with Stack(tmp_path_factory.mktemp("sources"), column=column, lease_s=2) as running:
         yield running
 
 
@@ -43,6 +45,12 @@ def received(next_event, at_least_s):
     return next_event("status", lambda status: status["received_s"] >= at_least_s)
 
 
+def is_stored(live, at_least_s):
+    job = RecordLive(job_id=live.recording_id, topic="", source="lsl")
+    return Journal(live.stack.store, job).resumed.tally.received_s >= at_least_s
+
+
+@pytest.mark.only_on("one")
 def test_from_bleak_through_redis_to_a_reel(stack, video, bluez, tmp_path):  # noqa: F811
     with pytest.raises(ApiError, match=r"D-Bus.*mount /run/dbus"):
         stack.client.request("GET", "/headbands")
@@ -78,7 +86,7 @@ def test_headset_resends_what_a_restarting_server_missed(stack, video, bluez):  
     command = [*MINDFRAMES, "headset", "--server", f"{stack.url}/#token={TOKEN}", "--name", "4F1C", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as headset:
         try:
-            until((live.folder / "live-origin").exists)
+            until(lambda: live.stored("packets"))
             stack.kill("api")
             n_groups = muse.n_groups
             until(lambda: muse.n_groups > n_groups + 20)
@@ -95,6 +103,7 @@ def test_headset_resends_what_a_restarting_server_missed(stack, video, bluez):  
     assert not muse.connected
 
 
+@pytest.mark.only_on("one")
 def test_headset_never_guesses_and_ends_a_recording_that_it_began(stack, video, bluez):  # noqa: F811
     bluez.headbands.append(FakeMuse(speed=4))
     live, command = Live(stack, video), ["headset", "--server", f"{stack.url}/#token={TOKEN}"]
@@ -123,6 +132,7 @@ def test_osc_and_what_is_said_when_it_fails(stack, video):
     assert live.samples()[1].shape == (4, 512)
 
 
+@pytest.mark.only_on("one")
 def test_a_worker_that_takes_over_keeps_to_the_same_lsl_stream(stack, video):
     pylsl = pytest.importorskip("pylsl")
     pylsl.set_config_content(LOOPBACK_CONFIG)
@@ -133,6 +143,7 @@ def test_a_worker_that_takes_over_keeps_to_the_same_lsl_stream(stack, video):
         next_event("status", lambda status: status["state"] == "connected")
         outlets[0].push_chunk(ramp_uv(0, 512).T.tolist())
         received(next_event, 2)
+        until(lambda: is_stored(live, 2))
         stack.kill("ingest")
         outlets[0] = pylsl.StreamOutlet(pylsl.StreamInfo(name, "EEG", 4, 256, "float32", "theirs"))
         stack.start("ingest")
@@ -151,6 +162,7 @@ def test_lsl_and_a_host_that_never_comes_back(stack, video):
         next_event("status", lambda status: status["state"] == "connected")
         outlet.push_chunk(ramp_uv(0, 512).T.tolist())
         received(next_event, 2)
+    until(lambda: is_stored(live, 2))
     restart_ingest(stack, MINDFRAMES_WORKER_NAME="another-host")
     try:
         stack.redis.delete("mindframes:workers")  # as it would lapse by itself
