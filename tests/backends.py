@@ -15,6 +15,8 @@ from pathlib import Path
 import httpx
 import psutil
 import psycopg
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
 
 from tests.support import ROOT, lacking, until
 
@@ -88,7 +90,7 @@ class Backend:
     def wait_until_ready(self):
         def answers():
             assert self.process.poll() is None, (self.folder / "log").read_text()[-2000:]
-            with suppress(psycopg.OperationalError, httpx.TransportError):
+            with suppress(psycopg.OperationalError, httpx.TransportError, BaseError):
                 return self.answers()
 
         until(answers, 120)
@@ -177,10 +179,13 @@ class S3(Backend):
 
     def answers(self):
         """Whether it stores an object. The bucket is made through the filer, which asks for no signature."""
-        bucket = f"http://{LOOPBACK}:{self.ports['filer'][0]}/buckets/{BUCKET}"
         with httpx.Client(trust_env=False, verify=False, timeout=30) as http:
             http.get(f"http://{LOOPBACK}:{self.port}/healthz")
-            return http.put(f"{bucket}/ready", content=b"yes").is_success
+            http.post(f"http://{LOOPBACK}:{self.ports['filer'][0]}/buckets/{BUCKET}/")
+        options = {"client_options": {"allow_http": True}, "retry_config": {"max_retries": 0}}
+        bucket = S3Store(BUCKET, config=self.variables, **options)
+        # Twice, since once it has a volume it holds back writes until it has run for 15 s.
+        return [bucket.put("ready", b"yes" * 10_000) for _ in range(2)]
 
 
 @cache
