@@ -84,12 +84,12 @@ def test_without_the_service_the_answer_says_how_to_start_it(stack, video):
 
 @needs_data
 @needs_models
-def test_a_video_alone_gives_tracks_a_reel_captions_and_words(tmp_path, monkeypatch):
+def test_a_video_alone_gives_tracks_a_reel_captions_and_words(tmp_path, monkeypatch, column):
     monkeypatch.setenv("MINDFRAMES_CACHE_DIR", str(tmp_path / "cache"))
-    with Stack(tmp_path, ("api", "editor", "content"), auto_transcribe="off") as stack:
+    with Stack(tmp_path, ("api", "editor", "content"), column=column, auto_transcribe="off") as stack:
         client = stack.client
         video = client.upload_video(CLIP)
-        reel = client.make_reel(client.create_viewing(video.id).id, length="8s")
+        reel = client.make_reel(client.create_viewing(video.id).id, length="8s", by="interest")
         assert "content" in " ".join(reel.caveats)
         served, local = client.analyze(video.id), mindframes_json("analyze", CLIP)
         assert (list(served.arousal), list(served.memorability)) == (local["arousal"], local["memorability"])
