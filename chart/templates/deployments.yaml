@@ -72,12 +72,13 @@ spec:
             {{- end }}
           ports:
             - { name: http, containerPort: 8000 }
+          # The page shows that it is alive. /healthz fails without Redis, which a restart would not mend.
           startupProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /, port: http }
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /, port: http }
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:

@@ -1,39 +1,44 @@
-"""`python -m tests.server.compose_check [OPTIONS FOR UP]`: prove docker-compose.yml on a real engine.
+"""`python -m tests.server.compose_check [OPTIONS FOR UP]`: prove the compose files on a real engine.
 
-It runs as a project of its own, on a free port, and removes only that project's volumes.
+It runs as a project of its own, on a free port, and removes only that project's volumes. It starts with the
+plain file, and then moves the server to PostgreSQL and S3 as docs/scaling.md says.
 """
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from mindframes import Client
-from mindframes_ingest.formats.writers.muselsl import write_muselsl
-from mindframes_ingest.simulator import simulate_recording
-from mindframes_shared.media import demo_video
+from tests.cluster.reels import Reels
 from tests.support import ROOT
 
 UP = ["up", "--detach", "--wait", *sys.argv[1:]]
-SCALED = ["--scale", "dsp=3", "--scale", "editor=3"]
+SCALED = ["--scale", "api=2", "--scale", "dsp=2", "--scale", "editor=2"]
 
 
-def compose(*args):
+def compose(*args, **streams):
     command = ["docker-compose", "--project-name", "mindframes-check", *args]
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    options = {"stdout": subprocess.PIPE, "text": True} | streams
+    return subprocess.run(command, cwd=ROOT, check=True, **options).stdout
+
+
+def kill_each_midway(reels, undisturbed, services, up):
+    for service in services:
+        reel_id = reels.midway()
+        compose("kill", "--signal", "SIGKILL", service)
+        compose(*up)
+        assert reels.file_of(reel_id) == undisturbed
+        print(f"With {service} killed midway, the reel is the same.")
 
 
 def check(folder):
-    demo_video.write_demo_video(video := folder / "talk.mp4")
-    write_muselsl(simulate_recording(demo_video.INTEREST), eeg := folder / "eeg.csv")
-
     compose(*UP)
     client = Client(compose("exec", "-T", "api", "mindframes", "token").strip())
-    log = compose("logs")
-    assert "docker-compose exec api mindframes token" in log
+    assert "docker-compose exec api mindframes token" in compose("logs")
     assert compose("exec", "-T", "editor", "id", "-u").strip() != "0"
     assert compose("exec", "-T", "api", "stat", "-c", "%a", "/data").strip() == "700"
     published = compose("ps", "--format", "{{.Ports}}").replace(",", " ").split()
@@ -42,44 +47,37 @@ def check(folder):
     ]
     print("One of each is healthy, not root, and published on loopback alone.")
 
-    def start():
-        viewing = client.create_viewing(client.upload_video(video).id)
-        client.upload_recording(viewing.id, eeg)
-        return client.start_reel(viewing.id, length="100%", reencode=True).id
-
-    def file_of(reel_id):
-        client.download_reel(client.reel(reel_id).id, folder / "reel.mp4")
-        return (folder / "reel.mp4").read_bytes()
-
-    undisturbed = file_of(first := start())
-    print("An upload gives a reel.")
-
-    for service in ("editor", "api", "redis"):
-        reel_id = start()
-        next(work for work in client.follow(reel_id) if work.progress > 0)
-        compose("kill", "--signal", "SIGKILL", service)
-        killed_s = time.time()
-        compose(*UP)
-        assert file_of(reel_id) == undisturbed
-        done_s = int(compose("exec", "-T", "api", "stat", "-c", "%Y", f"/data/jobs/{reel_id}/result"))
-        assert done_s >= int(killed_s), "the reel was done before the kill, which proves nothing"
-        print(f"With {service} killed midway, the reel is the same.")
-
-    compose(*UP, *SCALED)
-    assert [len(compose("ps", "--quiet", service).split()) for service in ("dsp", "editor")] == [3, 3]
-    assert file_of(start()) == undisturbed
-    assert client.token not in compose("logs")
-    print("Three dsp and three editors give the same reel, and no log has the token.")
+    reels = Reels(client, folder)
+    undisturbed = reels.file_of(first := reels.start())
+    kill_each_midway(reels, undisturbed, ("editor", "api", "redis"), UP)
+    assert compose("exec", "-T", "redis", "ls", "/data").split() == ["socket"]
 
     compose("down")
     compose(*UP)
-    assert file_of(first) == undisturbed
+    assert reels.file_of(first) == undisturbed
     print("The token and the reel outlive the containers.")
+
+    with (folder / "backup.tar").open("wb") as archive:
+        compose("exec", "-T", "api", "mindframes", "backup", "-", stdout=archive)
+    compose("down")
+    os.environ["COMPOSE_FILE"] += ":compose/cluster.yml"
+    compose(*UP, "proxy")
+    with (folder / "backup.tar").open("rb") as archive:
+        compose("exec", "-T", "api", "mindframes", "restore", "-", stdin=archive)
+    compose("restart", "api")
+    compose(*UP, *SCALED)
+    assert len(compose("ps", "--quiet", "api").split()) == 2
+    assert reels.file_of(first) == reels.file_of(reels.start()) == undisturbed
+    print("Restored onto PostgreSQL and S3, two APIs take the same token and give the same reels.")
+
+    kill_each_midway(reels, undisturbed, ("api", "postgres", "s3"), [*UP, *SCALED])
+    assert client.token not in compose("logs")
 
 
 if __name__ == "__main__":
     with socket.create_server(("127.0.0.1", 0)) as free:
         os.environ["MINDFRAMES_PORT"] = str(free.getsockname()[1])
+    os.environ.update(COMPOSE_FILE="docker-compose.yml", S3_SECRET_KEY=secrets.token_hex(24))
     try:
         with tempfile.TemporaryDirectory() as scratch:
             check(Path(scratch))

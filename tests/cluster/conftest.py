@@ -1,0 +1,1 @@
+from tests.server.conftest import eeg, talk  # noqa: F401
