@@ -1,5 +1,6 @@
 """Timing whole processes, and laying out what was measured."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -38,6 +39,13 @@ def _timed_once(command: Sequence[object]) -> Run:
     printed = subprocess.check_output([sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)])
     wall_s, cpu_s, peak = map(float, printed.split())
     return Run(wall_s, cpu_s, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def column_parser(about: str | None) -> argparse.ArgumentParser:
+    """For a benchmark that runs on SQLite with a folder (one), or on PostgreSQL with S3 (several)."""
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--column", choices=("one", "several"), default="one")
+    return parser
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -2,16 +2,16 @@
 
 The words are made up, with the Zipf frequencies of speech: 150 a minute from a vocabulary of 30,000.
 Each query goes through the Python client and HTTP to a real server, 20 times.
+`python -m bench.search --column several` measures PostgreSQL in place of SQLite.
 """
 
 import statistics
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-from bench.harness import table
+from bench.harness import column_parser, table
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.records import VideoRecord
 from mindframes_api.catalog.search import PASSAGE_S, index
@@ -28,11 +28,14 @@ QUERIES = {
 }
 
 
-def measure() -> str:
+def measure(column: str = "one") -> str:
     with tempfile.TemporaryDirectory() as folder:
-        (data := Path(folder, "data")).mkdir()
-        _fill(Catalog(data / "catalog.sqlite3"))
-        with Stack(folder, ["api"]) as stack:
+        (stack := Stack(folder, ["api"], column=column)).data_dir.mkdir()
+        _fill(stack.catalog)
+        if column == "several":
+            with stack.catalog.connection() as connection:  # as PostgreSQL would by itself within a minute
+                connection.exec_driver_sql("VACUUM ANALYZE")
+        with stack:
             rows = [(name, *_timed(stack, text)) for name, text in QUERIES.items()]
     return table(["Query", "Hits shown", "Median ms", "Slowest ms"], rows)
 
@@ -48,7 +51,6 @@ def _fill(catalog: Catalog) -> None:
         with catalog.transaction():
             video = catalog.add(VideoRecord(id=str(hour), title="A talk", duration_s=3600))
             index(catalog, "transcript", video.id, None, cues)
-    catalog.db.close()
 
 
 def _timed(stack: Stack, text: str) -> tuple[int, str, str]:
@@ -58,3 +60,7 @@ def _timed(stack: Stack, text: str) -> tuple[int, str, str]:
         hits = stack.client.search(text)
         times_ms.append(1000 * (time.perf_counter() - began_s))
     return len(hits), f"{statistics.median(times_ms):.0f}", f"{max(times_ms):.0f}"
+
+
+if __name__ == "__main__":
+    print(measure(column_parser(__doc__).parse_args().column))

@@ -1,42 +1,42 @@
 """The server, on a real Redis and real processes. All EEG here is simulated.
 
 Headsets: each publishes a second of samples every second, to one DSP and one classifier worker. Delay runs
-from when a block is due until its features are heard, and every row on disk is compared with one computed
+from when a block is due until its features are heard, and every gathered row is compared with one computed
 directly. The ceiling is the most headsets, in steps of 1,000 for 10 s, with none lost and p99 under 1 s.
 REST: from the start of the recording's upload until the reel is done, with a newly uploaded video each time
 so that nothing is cached; the median of 3, as for the command. Editors: one re-encoded reel, with no cache.
 Catalog: 10,000 viewings by 100 viewers, each with a recording and a reel; one client, 200 requests a row.
 
-`python -m bench.services PART...` runs some of headsets, rest, editors and catalog.
+`python -m bench.services PART...` runs some of headsets, rest, editors and catalog. With `--column several`,
+the catalog is in PostgreSQL and the store in SeaweedFS, on the same machine.
 """
 
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench import sources
-from bench.harness import CACHE, MINDFRAMES, table, timed
+from bench.harness import CACHE, MINDFRAMES, column_parser, table, timed
 from bench.headsets import run_headsets
 from mindframes import Client
-from mindframes_api.catalog.database import Catalog
-from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord
-from mindframes_api.http.idempotency import new_id
-from mindframes_shared.storage.store import Storage
+from mindframes_api.catalog import tables
+from mindframes_api.catalog.records import JobRecord, ViewerRecord, ViewingRecord, new_id
+from mindframes_shared.storage.keys import RESULT, job_key
 from tests.stack import Stack
 
 Row = tuple[str, str, str]
 
 N_VIEWINGS, N_VIEWERS = 10_000, 100
+COPIED_KINDS = ("ReadRecording", "MakeReel")
 
 
-def headsets(folder: Path) -> Iterator[Row]:
-    with Stack(folder, ("dsp", "classifier")) as stack:
+def headsets(folder: Path, column: str) -> Iterator[Row]:
+    with Stack(folder, ("dsp", "classifier"), column=column) as stack:
         load = run_headsets(stack, 1000, 60)
         delay = f"p50 {load.p50_s * 1000:.0f} ms, p99 {load.p99_s * 1000:.0f} ms"
         yield (
@@ -54,11 +54,11 @@ def headsets(folder: Path) -> Iterator[Row]:
         yield "Ceiling, with the publisher on the same cores", ceiling, ""
 
 
-def rest(folder: Path) -> Iterator[Row]:
+def rest(folder: Path, column: str) -> Iterator[Row]:
     video, eeg = sources.h264(60), sources.muselsl_csv(60)
     command_s = timed([*MINDFRAMES, "reel", video, eeg, "-o", folder / "reel.mp4"], repeats=3).wall_s
     uploads_s, reels_s = [], []
-    with Stack(folder) as stack:
+    with Stack(folder, column=column) as stack:
         for _ in range(3):
             began_s = time.perf_counter()
             uploaded = stack.client.upload_video(video)
@@ -71,11 +71,11 @@ def rest(folder: Path) -> Iterator[Row]:
     measured = f"{rest_s:.2f} s; the command {command_s:.2f} s ({rest_s / command_s:.2f}x)"
     yield "1 h of video and EEG to a reel, through REST", measured, "at most 1.5x"
     speed = f"{uploaded.size_bytes / 1e6 / statistics.median(uploads_s):.0f} MB/s"
-    yield "Uploading that video, to disk", speed, ""
+    yield "Uploading that video, to the store", speed, ""
 
 
-def editors(folder: Path) -> Iterator[Row]:
-    with Stack(folder, threads=1, piece_cache_mb=0) as stack:
+def editors(folder: Path, column: str) -> Iterator[Row]:
+    with Stack(folder, column=column, threads=1, piece_cache_mb=0) as stack:
         client = stack.client
         viewing_id = _recorded(client, client.upload_video(sources.h264(10)).id, sources.muselsl_csv(10))
         client.moments(viewing_id, length="2m")
@@ -88,13 +88,13 @@ def editors(folder: Path) -> Iterator[Row]:
     yield "Two single-threaded editors, 2 min of 720p", measured, "at least 1.7x"
 
 
-def catalog(folder: Path) -> Iterator[Row]:
-    with Stack(folder) as stack:
+def catalog(folder: Path, column: str) -> Iterator[Row]:
+    with Stack(folder, column=column) as stack:
         client = stack.client
         viewing_id = _recorded(client, client.upload_video(sources.h264(10)).id, sources.muselsl_csv(10))
         reel = client.make_reel(viewing_id)
         stack.kill("api")
-        viewer_id = _multiply(stack.data_dir, viewing_id)
+        viewer_id = _multiply(stack, viewing_id)
         stack.start("api")
         stack.wait_until_ready()
         requests = {
@@ -119,20 +119,33 @@ def _recorded(client: Client, video_id: str, eeg: Path) -> str:
     return viewing.id
 
 
-def _multiply(data_dir: Path, viewing_id: str) -> str:
-    """Copy one viewing's rows, with hard links to its results. Gives one of the new viewers."""
-    catalog, storage = Catalog(data_dir / "catalog.sqlite3"), Storage(data_dir)
-    with closing(catalog.db), catalog.transaction():
+def _multiply(stack: Stack, viewing_id: str) -> str:
+    """Copy one viewing's rows and its results. Gives one of the new viewers."""
+    catalog, copies = stack.catalog, []
+    jobs = catalog.select(JobRecord, tables.jobs.select().where(tables.jobs.c.kind.in_(COPIED_KINDS)))
+    results = {job.id: stack.store.get(job_key(job.id, RESULT)) for job in jobs}
+    with catalog.transaction():
         viewing = catalog.get(ViewingRecord, viewing_id)
-        jobs = catalog.select(JobRecord, "kind IN ('ReadRecording', 'MakeReel')")
         viewers = [catalog.add(ViewerRecord(id=new_id(), name=f"viewer {n}")) for n in range(N_VIEWERS)]
         for n in range(N_VIEWINGS - 1):
             whose = {"seq": None, "viewer_id": viewers[n % N_VIEWERS].id}
             copy = catalog.add(replace(viewing, id=new_id(), **whose))
             for job in jobs:
-                folder = storage.job(catalog.add(replace(job, id=new_id(), viewing_id=copy.id, **whose)).id)
-                folder.mkdir()
-                (folder / "result").hardlink_to(storage.job(job.id) / "result")
+                made = catalog.add(replace(job, id=new_id(), digest=None, viewing_id=copy.id, **whose))
+                copies.append((made.id, job.id))
+        catalog.insert_new(tables.results, [{"job_id": new, "body": results[old]} for new, old in copies])
+
+    # The server would try to mend a job whose files are missing. Only their being there counts here.
+    files = {job.id: [key.split("/", 2)[2] for key in stack.keys(job_key(job.id))] for job in jobs}
+
+    def store(copy_id: str, old_id: str) -> None:
+        for name in files[old_id]:
+            stack.store.put(job_key(copy_id, name), results[old_id] if name == RESULT else b"stand-in")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(store, *zip(*copies, strict=True)))
+    if stack.column == "several":
+        stack.sql("ANALYZE")  # as PostgreSQL would by itself within a minute
     return viewers[0].id
 
 
@@ -142,15 +155,18 @@ def _time_s(action: Callable[[], object]) -> float:
     return time.perf_counter() - began_s
 
 
-def measure(*names: str) -> str:
+def measure(*names: str, column: str = "one") -> str:
     rows: list[Row] = []
     CACHE.mkdir(parents=True, exist_ok=True)
     for part in (headsets, rest, editors, catalog):
         if not names or part.__name__ in names:
             with TemporaryDirectory(dir=CACHE) as folder:  # on a disk, which /tmp may not be
-                rows += part(Path(folder))
+                rows += part(Path(folder), column)
     return table(["What", "Measured", "Target"], rows)
 
 
 if __name__ == "__main__":
-    print(measure(*sys.argv[1:]))
+    parser = column_parser(__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    args = parser.parse_args()
+    print(measure(*args.parts, column=args.column))

@@ -1,9 +1,12 @@
-"""`python -m bench.soak [MINUTES]`: a light mixed load on loopback, while processes are killed at random.
+"""`python -m bench.soak [MINUTES] [--column several]`: a light mixed load, while processes are killed.
 
 Two clients make viewings by upload, upload with an edit, re-encoding, relay and simulator, and erase the
 oldest viewers as they go. Every 4 to 12 s a worker, the API or Redis gets SIGKILL, or Redis is wiped. Each
 reel is compared byte for byte with one made before the faults began, and again before it is erased. The
 simulator differs each time, so its reels need only finish. All EEG is simulated.
+
+With `--column several`, which needs root, the server is that of tests/cluster: two APIs behind a proxy and
+two of each worker, each on a host of its own. PostgreSQL and the S3 server are then killed too.
 """
 
 import hashlib
@@ -20,16 +23,15 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import psutil
-from websockets.exceptions import WebSocketException
 
-from bench.harness import table
+from bench.harness import column_parser, table
 from mindframes import ApiError
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
-from tests.live.support import packets_of
-from tests.live.viewing import Socket, ended
-from tests.stack import TOKEN, Stack, until
+from tests.cluster.cluster import running_cluster
+from tests.cluster.relaying import relay
+from tests.stack import Stack, service_of, until
 
 T = TypeVar("T")
 
@@ -66,11 +68,12 @@ class Soak:
         viewing = client.create_viewing(client.upload_video(self.video).id, secrets.token_hex(8))
         path = f"/viewings/{viewing.id}"
         if kind == "relay":
-            self.relay(path)
+            self.counts["Relayed bytes acknowledged and then lost"] += relay(
+                client, viewing.id, self.samples_uv
+            )
         elif kind == "simulator":
             client.request("POST", f"{path}/live", json={"source": "simulator", "speed": 30})
-            recording = client.request("GET", f"{path}/recording")["id"]
-            until((self.stack.data_dir / "jobs" / recording / "live-features").exists, STUCK_S)
+            _again(lambda: self.hear(path, "signal"), bool)
             time.sleep(4)
             client.request("POST", f"{path}/live/stop")
         else:
@@ -80,35 +83,9 @@ class Soak:
         reel = client.start_reel(viewing.id, length="25%", reencode=kind == "reencode")
         return viewing.video_id, viewing.viewer_id, reel.id
 
-    def relay(self, path: str) -> None:
-        """Three minutes of a headband's packets, in five seconds."""
-        start_s, samples_uv = int(time.time()) - 200, self.samples_uv
-        packets = packets_of(
-            samples_uv.shape[1] // 12, start_s, signal_uv=lambda at, n: samples_uv[:, at : at + n]
-        )
-        frames, address = ended(packets), f"ws{self.stack.url[4:]}/v1{path}/relay"
-        self.client.request("POST", f"{path}/live", json={"source": "relay"})
-        play = {"id": "1", "kind": "play", "video_s": 0, "time_unix_s": start_s + 0.5}
-        self.client.request("POST", f"{path}/playback/events", json={"events": [play]})
-        acknowledged = 0
-
-        def send_the_rest() -> bool:
-            nonlocal acknowledged
-            with (
-                suppress(OSError, WebSocketException),
-                Socket(address, {"token": TOKEN, "stream": "1"}) as socket,
-            ):
-                self.counts["Relayed bytes acknowledged and then lost"] += max(
-                    acknowledged - socket.received, 0
-                )
-                while (acknowledged := socket.received) < len(frames):
-                    more = frames[acknowledged : acknowledged + len(frames) // 20]
-                    socket.received = socket.exchange(acknowledged.to_bytes(8, "little") + more)
-                    time.sleep(0.25)
-            return acknowledged == len(frames)
-
-        until(send_the_rest, STUCK_S)
-        self.client.request("POST", f"{path}/live/stop")
+    def hear(self, path: str, event: str) -> bool:
+        with self.client.stream("GET", f"{path}/events") as response:
+            return f"event: {event}" in response.iter_lines()
 
     def digest(self, reel_id: str) -> str:
         """Of the reel's file, or else why there is none."""
@@ -150,10 +127,10 @@ class Soak:
         self.erased += viewer_id, reel_id
 
     def break_things(self, is_over: Callable[[], bool]) -> None:
-        chance = random.Random(0)
+        chance, backends = random.Random(0), getattr(self.stack, "backends", {})
         while time.sleep(chance.uniform(4, 12)) or not is_over():
-            name = chance.choice([*sorted(self.stack.processes), "wipe"])
-            self.faults[name] += 1
+            name = chance.choice([*sorted({*self.stack.processes, *backends} - {"proxy"}), "wipe"])
+            self.faults[service_of(name)] += 1
             if name == "wipe":
                 self.stack.redis.connection_pool.disconnect()
                 self.stack.redis.flushall()
@@ -161,20 +138,21 @@ class Soak:
                 self.stack.kill(name)
                 time.sleep(chance.uniform(0, 2))
                 self.stack.start(name)
+                if name in backends:  # SeaweedFS takes 15 s, and a client gives up in the end
+                    backends[name].wait_until_ready()
 
     def at_rest(self) -> list[tuple[str, object]]:
         stack = self.stack
         stack.wait_until_ready()
         with suppress(AssertionError):
             until(lambda: not stack.backlog(), 70)
-        time.sleep(3)  # for the append-only file to be rewritten
-        files = [path for folder in (stack.data_dir, stack.redis_dir) for path in folder.rglob("*")]
-        held = b"".join(bytes(path) + (path.read_bytes() if path.is_file() else b"") for path in files)
+        with suppress(AssertionError):  # an erasure that a kill cut short is finished within a minute
+            until(lambda: not stack.found(self.erased), 70, 5)
         keys = list(stack.redis.scan_iter())
         memory = {name: psutil.Process(one.pid).memory_info().rss for name, one in stack.processes.items()}
         return [
             ("Viewers erased", len(self.erased) // 2),
-            ("Their ids still in any file", sum(one.encode() in held for one in self.erased)),
+            ("Their ids still in any file, object, row or Redis key", len(stack.found(self.erased))),
             ("Stream entries at the end", sum(stack.redis.xlen(key) for key in keys if b":queue:" in key)),
             (
                 "Redis keys at the end",
@@ -205,8 +183,9 @@ def _again(call: Callable[[], T], is_enough: Callable[[T], bool] = lambda _: Tru
     raise TimeoutError(f"A job was still unfinished after {STUCK_S} s.")
 
 
-def measure(minutes: float = 30) -> str:
-    with TemporaryDirectory() as folder, Stack(folder, lease_s=3) as stack, ThreadPoolExecutor() as pool:
+def measure(minutes: float = 30, column: str = "one") -> str:
+    running = running_cluster if column == "several" else Stack
+    with TemporaryDirectory() as folder, running(folder, lease_s=3) as stack, ThreadPoolExecutor() as pool:
         soak = Soak(stack)
         clients = [pool.submit(soak.load, time.monotonic() + 60 * minutes, seed) for seed in range(2)]
         soak.break_things(lambda: all(client.done() for client in clients))
@@ -221,4 +200,6 @@ def measure(minutes: float = 30) -> str:
 
 
 if __name__ == "__main__":
-    print(measure(*map(float, sys.argv[1:2])))
+    parser = column_parser(__doc__)
+    parser.add_argument("minutes", type=float, nargs="?", default=30)
+    print(measure(**vars(parser.parse_args())))
