@@ -7,8 +7,9 @@ such changes. What is made from that result has its id among its inputs, and so 
 FIRST = 1  # of any kind that is not listed, and of every result that was stored without a version
 _VERSIONS = {
     "ExtractFeatures": 2,
-    "ScoreViewing": 2,
-    "ChooseMoments": 2,
+    "ScoreViewing": 3,
+    "ChooseMoments": 3,
+    "RankWords": 2,
     "ExportReel": 2,
     "ExportRecording": 2,
     "TrainModel": 2,
