@@ -16,12 +16,12 @@ from mindframes_api.catalog import jobs as job_rows
 from mindframes_api.catalog.engines import CatalogChangedError
 from mindframes_api.live.upkeep import tend_recordings
 from mindframes_api.metrics import share_http_errors
+from mindframes_api.pipeline.provenance import trace_older_models
 from mindframes_api.pipeline.scheduling import repair
 from mindframes_api.pipeline.scheduling.scheduler import Scheduler
 from mindframes_api.pipeline.server import Server
 from mindframes_api.pipeline.transcription import transcribe_next
 from mindframes_api.privacy.erasure import empty_trash
-from mindframes_api.privacy.provenance import trace_older_models
 
 LEASE = "leader"
 LEASE_S = 3.0  # how long the jobs stand still when a leader is killed

@@ -43,10 +43,14 @@ class Catalog:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
         self._thread = _ThreadState()
+        # SQLite's connections never break, and a trip through the pool takes longer than most queries.
+        self._idle: list[Connection] = []
         # SQLite has one writer at a time, and makes the others sleep and try again. A lock is quicker.
         self.writing: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         self.engine.dispose()
 
     @property
@@ -72,6 +76,15 @@ class Catalog:
         try:
             if self._thread.connection:
                 yield self._thread.connection
+            elif self.is_sqlite:
+                try:
+                    connection = self._idle.pop()
+                except IndexError:
+                    connection = self.engine.connect()
+                try:
+                    yield connection
+                finally:
+                    self._idle.append(connection)
             else:
                 with self.engine.connect() as connection:
                     yield connection

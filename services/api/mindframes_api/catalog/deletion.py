@@ -3,7 +3,7 @@
 A row is locked before its jobs are looked for. Nobody can then add one that would go with it unlisted.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -16,6 +16,7 @@ from mindframes_api.catalog.records import ViewingRecord
 from mindframes_api.catalog.tables import (
     contributions,
     grants,
+    idempotency,
     jobs,
     needs,
     trash,
@@ -196,10 +197,11 @@ def _list(catalog: Catalog, kind: TrashKind, ids: Iterable[str], *, private: boo
 
 
 def _delete(
-    catalog: Catalog, table: Table, kind: TrashKind, ids: Iterable[str], *, private: bool = True
+    catalog: Catalog, table: Table, kind: TrashKind, ids: Collection[str], *, private: bool = True
 ) -> None:
     _list(catalog, kind, ids, private=private)
-    catalog.run_for(_delete_by_id(table), ids)
+    catalog.run_for(_delete_by(table.c.id), ids)
+    catalog.run_for(_delete_by(idempotency.c.made_id), ids)
 
 
 @cache
@@ -213,5 +215,5 @@ def _select_for_update(table: Table) -> Executable:
 
 
 @cache
-def _delete_by_id(table: Table) -> Executable:
-    return table.delete().where(table.c.id.in_(bindparam("ids")))
+def _delete_by(key: Column[str]) -> Executable:
+    return key.table.delete().where(key.in_(bindparam("ids")))

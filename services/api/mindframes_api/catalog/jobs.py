@@ -280,6 +280,12 @@ def add_contributions(catalog: Catalog, job_id: str, viewer_of_viewing: Mapping[
     catalog.insert_new(contributions, rows)
 
 
+def replace_contributions(catalog: Catalog, job_id: str, viewer_of_viewing: Mapping[str, str]) -> None:
+    with catalog.transaction():
+        catalog.run(contributions.delete().where(contributions.c.job_id == job_id))
+        add_contributions(catalog, job_id, viewer_of_viewing)
+
+
 _CONTRIBUTIONS = select(contributions.c["viewing_id", "viewer_id"]).where(
     contributions.c.job_id == bindparam("id")
 )

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from fastapi import Depends, HTTPException, Query, Request
-from fastapi.responses import JSONResponse, Response
-from fastapi.sse import EventSourceResponse, ServerSentEvent
+from fastapi.responses import JSONResponse, Response, StreamingResponse
+from starlette.types import Send
 
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.http.auth import Anyone, Caller, not_found
@@ -24,6 +25,7 @@ from mindframes_shared.storage.keys import job_key
 T = TypeVar("T")
 
 DOWNLOAD_WAIT_S = 120
+PING_S = 15  # so that no proxy takes a quiet stream for dead
 RECHECK_TOKEN_S = 30  # should the notice of its end be lost
 FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
 _TICK = Notice("", "tick", None)
@@ -111,7 +113,27 @@ async def _stream_slot(caller: Anyone) -> AsyncIterator[None]:
         yield
 
 
-EVENTS: dict[str, Any] = {"response_class": EventSourceResponse, "dependencies": [Depends(_stream_slot)]}
+class EventStream(StreamingResponse):
+    """FastAPI's own passes each event through three tasks, which is too slow for live viewings."""
+
+    media_type = "text/event-stream"
+
+    async def stream_response(self, send: Send) -> None:
+        async def keep_alive() -> None:
+            with suppress(OSError):
+                while True:
+                    await asyncio.sleep(PING_S)
+                    await send({"type": "http.response.body", "body": b": ping\n\n", "more_body": True})
+
+        self.headers.update({"Cache-Control": "no-cache", "X-Accel-Buffering": "no"})
+        pinging = asyncio.create_task(keep_alive())
+        try:
+            await super().stream_response(send)
+        finally:
+            pinging.cancel()
+
+
+EVENTS: dict[str, Any] = {"response_class": EventStream, "dependencies": [Depends(_stream_slot)]}
 
 
 async def notices_of(
@@ -149,5 +171,7 @@ def work_notices(server: Server, topic: str, jobs: list[JobRecord]) -> list[Noti
     return [Notice(topic, "work", {"kind": job.kind, **work}) for job, work in works]
 
 
-def as_event(notice: Notice) -> ServerSentEvent:
-    return ServerSentEvent(event=notice.event, raw_data=msgspec.json.encode(notice.data).decode())
+def as_event(notice: Notice) -> bytes:
+    """Data that is bytes is JSON already."""
+    data = notice.data if isinstance(notice.data, bytes) else msgspec.json.encode(notice.data)
+    return b"event: %s\ndata: %s\n\n" % (notice.event.encode(), data)

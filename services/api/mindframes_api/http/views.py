@@ -34,12 +34,17 @@ def moments_fields(outcome: Outcome) -> dict[str, Any]:
     )
     return {
         **outcome.work,
-        "moments": [Moment(**vars(moment), words=words) for moment, words in spoken],
+        "moments": [Moment(**_fields(moment), words=words) for moment, words in spoken],
         "caveats": described.caveats,
         "model": scores.model,
         "simulated": scores.simulated,
         "trust": scores.trust,
     }
+
+
+def _fields(stored: Any) -> dict[str, Any]:
+    """`vars` lacks those that were added since it was stored, and `asdict` is slow."""
+    return {name: getattr(stored, name) for name in stored.__dataclass_fields__}
 
 
 def reel_view(server: Server, reel: JobRecord) -> Reel:

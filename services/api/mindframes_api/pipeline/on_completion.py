@@ -7,7 +7,7 @@ from typing import Any
 from mindframes_api.catalog import deletion, search, viewings
 from mindframes_api.catalog import jobs as job_rows
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord, ViewingRecord
-from mindframes_api.pipeline import balance, job_graph
+from mindframes_api.pipeline import balance, job_graph, provenance
 from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts import codec
 from mindframes_shared.contracts.content import (
@@ -100,6 +100,7 @@ def _index_moments(server: Server, job: JobRecord, cues: list[Cue]) -> None:
 def _model_trained(server: Server, model: JobRecord, report: TrainingReport) -> None:
     # The model is kept for good, and the labels that it was given, which may be others', are not.
     server.catalog.update(model, expires_at=None, message=codec.encode(TrainModel(viewings=())))
+    provenance.trace(server, model)
     if report.promoted:
         server.catalog.update(server.catalog.get(ViewerRecord, model.viewer_id), model_id=model.id)
         balance.reconsider(server, str(model.viewer_id))

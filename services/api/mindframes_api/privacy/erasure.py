@@ -11,8 +11,8 @@ from mindframes_api.catalog import deletion, disk, keys
 from mindframes_api.catalog.deletion import Trash
 from mindframes_api.catalog.records import ViewerRecord, new_id
 from mindframes_api.pipeline import balance, reels, training_data
+from mindframes_api.pipeline.provenance import trace_older_models
 from mindframes_api.pipeline.server import Server
-from mindframes_api.privacy.provenance import trace_older_models
 from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.contracts.reels import PIECES
 from mindframes_shared.runtime.clock import now_s

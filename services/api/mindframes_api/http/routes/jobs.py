@@ -5,7 +5,6 @@ from collections.abc import AsyncIterable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException
-from fastapi.sse import ServerSentEvent
 
 from mindframes_api.catalog.records import JobRecord
 from mindframes_api.http import responses
@@ -46,7 +45,7 @@ def cancel_job(caller: Anyone, job: TheJob) -> Work:
 
 @router.get("/reels/{job_id}/events", include_in_schema=False, **responses.EVENTS)
 @router.get("/jobs/{job_id}/events", **responses.EVENTS)
-async def follow_job(caller: Anyone, job: TheJob) -> AsyncIterable[ServerSentEvent]:
+async def follow_job(caller: Anyone, job: TheJob) -> AsyncIterable[bytes]:
     """Server-sent `work` events with the status and progress, until the job has ended."""
     server = caller.server
 

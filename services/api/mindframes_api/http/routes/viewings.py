@@ -3,10 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.sse import ServerSentEvent
 
 from mindframes_api.catalog import deletion, library, viewings
 from mindframes_api.catalog import jobs as job_rows
@@ -18,7 +17,7 @@ from mindframes_api.http.idempotency import NewThing
 from mindframes_api.http.paging import Paging
 from mindframes_api.http.responses import Wait
 from mindframes_api.http.routes.playback import MarkLabels
-from mindframes_api.http.schemas.common import Page
+from mindframes_api.http.schemas.common import Page, Work
 from mindframes_api.http.schemas.viewings import Intervals, NewViewing, Recording, Viewing
 from mindframes_api.http.uploads import UPLOAD_BODY, receive_upload
 from mindframes_api.http.views import recording_from, recording_view
@@ -33,12 +32,17 @@ from mindframes_shared.contracts.exports import ExportRecording, RecordingFormat
 from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.contracts.recordings import UPLOAD, ReadRecording
 from mindframes_shared.contracts.reels import MakeReel
+from mindframes_shared.contracts.reports.headband import SignalEvent, StatusEvent
 from mindframes_shared.domain.limits import MAX_RECORDING_BYTES
+from mindframes_shared.domain.timeline import Interval
 from mindframes_shared.storage.keys import job_key
 
 DEFAULT_VIEWER = "me"
 KEEP_EXPORT_S = 3600
 MARKERS_WAIT_S = 120
+_EVENT_DATA: dict[int | str, dict[str, Any]] = {
+    200: {"model": StatusEvent | SignalEvent | Interval | Work, "description": "The `data` of each event"}
+}
 
 router = APIRouter(tags=["viewings"])
 
@@ -63,7 +67,7 @@ def create_viewing(caller: Anyone, new: NewViewing, idempotency: NewThing) -> Vi
                     id=idempotency.id, video_id=video.id, viewer_id=viewer.id, interval_s=new.interval_s
                 )
             )
-    return read_viewing(caller, viewing.id)
+    return _view(caller, viewing.id)
 
 
 @router.get("/viewings")
@@ -80,11 +84,8 @@ def list_viewings(
 
 
 @router.get("/viewings/{viewing_id}")
-def read_viewing(caller: Anyone, viewing_id: str) -> Viewing:
-    named = viewings.named_viewing(caller.server.catalog, viewing_id)
-    if named is None or not caller.may_see(named.viewing.viewer_id):
-        raise not_found("viewing")
-    return _views(caller.server, [named])[0]
+async def read_viewing(caller: Anyone, viewing_id: str) -> Viewing:
+    return await asyncio.to_thread(_view, caller, viewing_id)  # one trip to a thread, where FastAPI makes two
 
 
 @router.delete("/viewings/{viewing_id}", status_code=204)
@@ -203,8 +204,8 @@ async def read_intervals(caller: Anyone, viewing: TheViewing, wait_s: Wait = 10)
     return Intervals(**await asyncio.to_thread(server.jobs.work, recording), provisional=True)
 
 
-@router.get("/viewings/{viewing_id}/events", **responses.EVENTS)
-async def follow_viewing(caller: Anyone, viewing: TheViewing) -> AsyncIterable[ServerSentEvent]:
+@router.get("/viewings/{viewing_id}/events", **responses.EVENTS, responses=_EVENT_DATA)
+async def follow_viewing(caller: Anyone, viewing: TheViewing) -> AsyncIterable[bytes]:
     """Server-sent events: `work` for each of its jobs, and `status`, `signal` and `score` while live."""
     server = caller.server
 
@@ -246,6 +247,13 @@ def _viewer_called(caller: Caller, name: str | None) -> ViewerRecord:
     if caller.viewer_id and (viewer is None or viewer.id != caller.viewer_id):
         raise HTTPException(403, "A viewer's token makes viewings for that viewer alone; leave out `viewer`.")
     return viewer or library.add_viewer(catalog, ViewerRecord(id=new_id(), name=name))
+
+
+def _view(caller: Caller, viewing_id: str) -> Viewing:
+    named = viewings.named_viewing(caller.server.catalog, viewing_id)
+    if named is None or not caller.may_see(named.viewing.viewer_id):
+        raise not_found("viewing")
+    return _views(caller.server, [named])[0]
 
 
 def _views(server: Server, listed: list[NamedViewing]) -> list[Viewing]:

@@ -29,6 +29,7 @@ def upgrade() -> None:
     op.add_column("idempotency", sa.Column("made_id", Text))
     op.execute("UPDATE idempotency SET made_id = id")
     op.execute("CREATE INDEX idempotency_by_age ON idempotency (created_at)")
+    op.execute("CREATE INDEX idempotency_by_made ON idempotency (made_id)")
     op.create_table(
         "server_values", sa.Column("name", Text, primary_key=True), sa.Column("value", Text, nullable=False)
     )
