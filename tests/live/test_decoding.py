@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from mindframes_ingest.live.muse import athena, classic
 from mindframes_ingest.live.muse.control import encode_command, model_of
 from mindframes_ingest.live.muse.decoder import Decoder
-from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets, unpack_packets
+from mindframes_ingest.live.muse.packets import Packet, link_packet, pack_packets
 from mindframes_ingest.live.recording.assembler import Assembler
 from mindframes_ingest.live.sources.readings import Battery, Eeg, State, Stream
 from mindframes_shared.contracts import codec
+from mindframes_shared.contracts.relay import split_frames
 from mindframes_shared.domain.eeg.recording import Motion
 from mindframes_shared.domain.errors import LimitError
 from mindframes_shared.formats.muse_replies import ReplyReader
@@ -195,7 +196,8 @@ def test_a_spool_read_in_pieces_of_any_size_gives_the_same_journal(is_athena, si
     packets = [link_packet(START_S, State.CONNECTED, "Muse-é"), *packets_of(20, athena=is_athena)]
     spool, rest, decoder, readings = pack_packets(packets), b"", Decoder(), []
     for start in range(0, len(spool), size):
-        whole, rest = unpack_packets(rest + spool[start : start + size])
+        whole, n_bytes = split_frames(rest := rest + spool[start : start + size])
+        rest = rest[n_bytes:]
         readings += decoder.feed(whole)
     assert rest == b""
     assert readings[0].detail == "Muse-é"

@@ -159,8 +159,23 @@ def test_the_viewer_is_kept_told_and_the_reel_is_encoded_ahead(stack, talk, tmp_
         live.relay(frames)
         live.stop()
         assert holds(stack.client.make_reel(live.id).moments, 50)
-    assert [cached(video_id) for video_id in (copied, *encoded)] == [{}, *ahead]
+    assert [cached(video_id) for video_id in (copied, *encoded)] == [[], *ahead]
     assert n_done("RenderPart") == 0
+
+
+def test_provisional_scores_outlast_a_wiped_redis_and_leave_nothing_behind(stack, video):
+    live, start_s = Live(stack, video, "relay"), time.time() - 300
+    frames = pack_packets(watching(demo_video.INTEREST[:170], start_s))
+    live.player(start_s, (0, "play", 0))
+    live.relay(frames[: len(frames) // 31 * 140 // 170 * 31])
+    until(lambda: live.stored("provisional"))
+    stack.redis.flushall()
+    until(lambda: stack.redis.hexists(f"mindframes:job:{live.recording_id}", "inbox"))
+    live.relay(frames)
+    until(lambda: any(live.scores()[7:]), every_s=0.3)
+    assert None not in live.scores()[:6]
+    live.request("DELETE", "")
+    assert live.stored() == stack.redis.keys(f"*{live.recording_id}*") == []
 
 
 def test_the_simulator_needs_no_player_and_says_what_it_is(stack, video):

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from mindframes_ingest.live.muse.packets import unpack_packets
+from mindframes_ingest.live.muse.packets import Packet
+from mindframes_shared.contracts.relay import split_frames
 from tests.live.headband import IDENTIFIERS
 from tests.web.browsing import (
     button,
@@ -104,7 +105,8 @@ def test_a_viewing_with_a_pause_a_seek_a_speed_and_a_dropped_link_ends_in_the_pl
     assert edges_s == pytest.approx([0, 10.4, 24, 42], abs=1)
     assert page.evaluate("muse.commands").count("p21") == 2
     assert {"k", "h"} <= set(page.evaluate("muse.commands.slice(-3)"))
-    packets, _ = unpack_packets(b"".join(frame[8:] for frame in relayed if isinstance(frame, bytes)))
+    frames, _ = split_frames(b"".join(frame[8:] for frame in relayed if isinstance(frame, bytes)))
+    packets = list(map(Packet._make, frames))
     replies = b"".join(p.data[1 : 1 + p.data[0]] for p in packets if p.characteristic == 1).decode()
     assert '"bp":82' in replies
     assert not any(secret in replies for secret in (*IDENTIFIERS.values(), "Muse-4F1C"))

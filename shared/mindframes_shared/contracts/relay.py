@@ -1,6 +1,8 @@
 """What the API and ingest agree on about relayed packets."""
 
 import struct
+from collections.abc import Iterable
+from typing import TypeAlias
 
 PACKETS = "packets"  # in the recording's folder: the chunks of every run
 
@@ -8,3 +10,27 @@ PACKETS = "packets"  # in the recording's folder: the chunks of every run
 FRAME_HEADER = struct.Struct("<dBH")
 CONTROL = 0x01  # the characteristic on which a headband replies to commands
 LINK_ENDED = 0xF4  # a relay's last frame
+
+Frame: TypeAlias = tuple[float, int, bytes]  # the arrival, the characteristic or link code, and the bytes
+
+# Nearly every frame of a Muse 2 or S has 20 bytes.
+_USUAL = struct.Struct("<dB2x20s")
+
+
+def split_frames(data: bytes) -> tuple[list[Frame], int]:
+    """The whole frames, and how many bytes they take. The rest is a torn frame."""
+    count, rest = divmod(len(data), _USUAL.size)
+    if not rest and data[9 :: _USUAL.size] == b"\x14" * count and data[10 :: _USUAL.size] == bytes(count):
+        return list(_USUAL.iter_unpack(data)), len(data)
+    frames, start = [], 0
+    while (body := start + FRAME_HEADER.size) <= len(data):
+        arrival_s, code, length = FRAME_HEADER.unpack_from(data, start)
+        if body + length > len(data):
+            break
+        start = body + length
+        frames.append((arrival_s, code, data[body:start]))
+    return frames, start
+
+
+def join_frames(frames: Iterable[Frame]) -> bytes:
+    return b"".join([FRAME_HEADER.pack(time_s, code, len(data)) + data for time_s, code, data in frames])

@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 from mindframes_api.catalog.live import RelayRun
-from mindframes_shared.contracts.relay import CONTROL, FRAME_HEADER, LINK_ENDED
+from mindframes_shared.contracts.relay import CONTROL, LINK_ENDED, join_frames, split_frames
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.formats.muse_replies import (
     Reply,
@@ -21,6 +21,7 @@ from mindframes_shared.runtime.clock import now_s
 
 CHUNK_S = 4
 MAX_CHUNK_BYTES = 2**18
+_WRONG_TIME = "A packet's time is far from the recording's; give Unix seconds on the server's clock."
 
 
 class RefusedError(Exception):
@@ -61,7 +62,7 @@ class Spool:
             raise RefusedError(400, f"Bytes are missing; resend from offset {self.run.received}.")
         if offset + len(data) > self._room_bytes:
             raise RefusedError(413, "The recording is over its limit; start a new one.")
-        frames = self._whole_frames(bytearray(self._torn + data[expected - offset :]))
+        frames = self._whole_frames(self._torn + data[expected - offset :])
         self.unstored += frames
         return frames
 
@@ -86,26 +87,26 @@ class Spool:
         """On a whole second, so that many relays share a transaction."""
         return math.floor(now_s()) + CHUNK_S
 
-    def _whole_frames(self, frames: bytearray) -> bytes:
+    def _whole_frames(self, data: bytes) -> bytes:
         """A torn frame at the end waits for the next message."""
-        start, size, earliest_s, latest_s = 0, len(frames), self._allowed.start_s, self._allowed.end_s
-        last = None
-        while (body := start + FRAME_HEADER.size) <= size:
-            time_s, characteristic, length = header = FRAME_HEADER.unpack_from(frames, start)
+        (frames, n_bytes), earliest_s, latest_s = (
+            split_frames(data),
+            self._allowed.start_s,
+            self._allowed.end_s,
+        )
+        self._torn, has_replies = data[n_bytes:], False
+        for time_s, code, _ in frames:
             if not earliest_s <= time_s <= latest_s:
-                raise RefusedError(
-                    400,
-                    "A packet's time is far from the recording's; give Unix seconds on the server's clock.",
-                )
-            if body + length > size:
-                break
-            start, last = body + length, header
-            if characteristic == CONTROL:
-                frames[body:start] = self._without_identifiers(bytes(frames[body:start]))
-        if last:
-            self._reached_s, self._has_ended = last[0], last[1] == LINK_ENDED
-        self._torn = bytes(frames[start:])
-        return bytes(frames[:start])
+                raise RefusedError(400, _WRONG_TIME)
+            has_replies |= code == CONTROL
+        if frames:
+            self._reached_s, self._has_ended = frames[-1][0], frames[-1][1] == LINK_ENDED
+        if not has_replies:
+            return data[:n_bytes]
+        return join_frames(
+            (time_s, code, self._without_identifiers(body) if code == CONTROL else body)
+            for time_s, code, body in frames
+        )
 
     def _without_identifiers(self, piece: bytes) -> bytes:
         """As many bytes: an empty piece of a reply, or a whole small reply with the model or the battery."""

@@ -4,8 +4,10 @@ Ingest reads its journal as it is. The stop and the relayed packets move to the 
 """
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import takewhile
+from operator import itemgetter
 
 import msgspec
 
@@ -14,7 +16,7 @@ from mindframes_api.catalog.records import JobRecord
 from mindframes_api.pipeline.job_records import message_of
 from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts import codec
-from mindframes_shared.contracts.relay import FRAME_HEADER, LINK_ENDED, PACKETS
+from mindframes_shared.contracts.relay import LINK_ENDED, PACKETS, join_frames, split_frames
 from mindframes_shared.runtime.clock import now_s
 from mindframes_shared.storage.chunks import Chunk
 from mindframes_shared.storage.keys import job_key
@@ -50,23 +52,13 @@ def upgraded(server: Server, recording: JobRecord) -> JobRecord:
         return catalog.get(JobRecord, recording.id)
 
 
-def _in_chunks(server: Server, run: live.RelayRun, frames: bytes) -> live.RelayRun:
-    for start, end, time_s, code in _pieces(frames):
-        server.storage.put(Chunk(run.number, start, end).key(run.recording_id, PACKETS), frames[start:end])
-        run = live.RelayRun(run.recording_id, run.number, run.stream, end, time_s, code == LINK_ENDED)
-    return run
-
-
-def _pieces(frames: bytes) -> Iterator[tuple[int, int, float, int]]:
-    """Stretches of whole frames, each with the time and code of its last."""
-    start, end, last = 0, 0, (0.0, 0)
-    while end + FRAME_HEADER.size <= len(frames):
-        time_s, code, length = FRAME_HEADER.unpack_from(frames, end)
-        if end + FRAME_HEADER.size + length > len(frames) or not time_s:  # a power cut can leave zeros
-            break
-        end, last = end + FRAME_HEADER.size + length, (time_s, code)
-        if end - start >= CHUNK_BYTES:
-            yield start, end, *last
-            start = end
-    if start < end:
-        yield start, end, *last
+def _in_chunks(server: Server, run: live.RelayRun, data: bytes) -> live.RelayRun:
+    """Its whole frames, up to any zeros that a power cut left."""
+    while True:
+        start = run.received
+        frames = list(takewhile(itemgetter(0), split_frames(data[start : start + CHUNK_BYTES])[0]))
+        if not frames:
+            return run
+        chunk, (time_s, code, _) = join_frames(frames), frames[-1]
+        run = replace(run, received=start + len(chunk), reached_s=time_s, has_ended=code == LINK_ENDED)
+        server.storage.put(Chunk(run.number, start, run.received).key(run.recording_id, PACKETS), chunk)

@@ -28,12 +28,16 @@ class Hub:
         self._turning: asyncio.Task[None] | None = None
         self._status_due_s = 0.0
 
+    async def claim(self, job_id: str) -> None:
+        """From now on its packets and its stop come here."""
+        await self._inbox.claim(job_id)
+
     @asynccontextmanager
     async def serving(self, recorder: Recorder) -> AsyncIterator[None]:
         job_id = recorder.job.job_id
         self._recorders[job_id] = recorder
         try:
-            await self._inbox.claim(job_id)
+            await self.claim(job_id)
             if self._turning is None or self._turning.done():
                 self._turning = asyncio.create_task(self._keep_turning())
             yield

@@ -39,13 +39,16 @@ class LiveHandler:
     def __init__(self) -> None:
         self._hub_on = cache(Hub)
         self._filing = asyncio.Semaphore(MAX_FILING)
-        # After a wipe of Redis the job comes back at once, while its last attempt may still be letting go.
+        # A job can come back, as after a wipe of Redis, before its last attempt has let go.
         self._attempts: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def __call__(self, messages: Sequence[RecordLive | FindHeadbands], context: Context) -> None:
         (job,) = messages
         if isinstance(job, RecordLive):
-            async with self._attempts.setdefault(job.job_id, asyncio.Lock()):
+            turn = self._attempts.setdefault(job.job_id, asyncio.Lock())
+            if turn.locked():  # that attempt may go on, but queueing this one has dropped its claim
+                await self._hub_on(context.bus).claim(job.job_id)
+            async with turn:
                 await self._record(job, context)
         else:
             found = [(headband.name, headband.rssi_dbm) for headband in await list_headbands(SCAN_S)]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import aclosing, suppress
 
+import msgspec
 import numpy as np
 
 from mindframes_ingest.handlers.journal import Checkpoint, Journal
@@ -68,7 +69,9 @@ class Recorder:
             advice=status.advice,
             origin_unix_s=self.assembler.origin_s,
         )
-        return Notice(self.job.topic, "status", data)
+        return Notice(
+            self.job.topic, "status", msgspec.json.encode(data)
+        )  # the API then need not read the trace
 
     async def record(self) -> None:
         """Until it is stopped, or its source ends or fails. The store then has the whole journal."""

@@ -6,10 +6,9 @@ from collections.abc import AsyncGenerator
 
 from mindframes_ingest.handlers.journal import Journal
 from mindframes_ingest.live.muse.decoder import Decoder
-from mindframes_ingest.live.muse.packets import unpack_packets
 from mindframes_ingest.live.sources.readings import Reading
 from mindframes_shared.contracts.live import Relayed
-from mindframes_shared.contracts.relay import PACKETS
+from mindframes_shared.contracts.relay import PACKETS, split_frames
 from mindframes_shared.storage.chunks import covering, list_chunks
 from mindframes_shared.storage.store import Storage
 
@@ -89,6 +88,6 @@ class RelayReader:
         return readings
 
     def _decode(self, frames: bytes) -> list[Reading]:
-        packets, rest = unpack_packets(frames)
-        self.offset += len(frames) - len(rest)
+        packets, n_bytes = split_frames(frames)
+        self.offset += n_bytes
         return self.decoder.feed(packets)

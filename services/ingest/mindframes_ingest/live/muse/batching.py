@@ -75,7 +75,8 @@ class MotionBatcher(Resumable):
         if len(own) >= len(other):
             if len(own) == len(other) and len(self._times_s) >= BATCH_S * MOTION_RATE_HZ:
                 self.flush()
-            self._times_s += [arrival_s - age / MOTION_RATE_HZ for age in reversed(range(len(values) // 3))]
+            for age in range(len(values) // 3 - 1, -1, -1):
+                self._times_s.append(arrival_s - age / MOTION_RATE_HZ)
         own += values
 
     def flush(self) -> None:

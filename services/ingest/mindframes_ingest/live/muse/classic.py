@@ -22,6 +22,8 @@ DPS_PER_COUNT = 0.0074768
 
 _PACKET_BYTES = 20
 _LOST = bytes(_PACKET_BYTES)
+_SHIFTS = np.array([4, 0], np.uint16)
+_UV_OF_COUNT = (np.arange(4096, dtype=np.float32) - 2048) * UV_PER_COUNT
 _MOTION = struct.Struct(">2x9h")
 
 
@@ -31,8 +33,7 @@ def decode_eeg_uv(groups: list[list[bytes | None]]) -> NDArray[np.float32]:
     # Three bytes hold two samples of 12 bits; overlapping 16-bit views reach both without a copy.
     data = b"".join([packet or _LOST for packet in packets])
     words = np.ndarray((len(packets), 6, 2), ">u2", data, offset=2, strides=(_PACKET_BYTES, 3, 1))
-    counts = (words >> np.array([4, 0], np.uint16)) & 0xFFF
-    samples_uv: NDArray[np.float32] = (counts.astype(np.float32) - 2048) * UV_PER_COUNT
+    samples_uv: NDArray[np.float32] = _UV_OF_COUNT.take((words >> _SHIFTS) & 0xFFF)
     if None in packets:
         samples_uv[[packet is None for packet in packets]] = np.nan
     return samples_uv.reshape(len(groups[0]), -1)

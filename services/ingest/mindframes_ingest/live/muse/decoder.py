@@ -9,6 +9,7 @@ from mindframes_ingest.live.muse.control import CONTROL, model_of
 from mindframes_ingest.live.muse.packets import LINK_STATES, Packet
 from mindframes_ingest.live.muse.resumable import Resumable
 from mindframes_ingest.live.sources.readings import Battery, Link, Reading
+from mindframes_shared.contracts.relay import Frame
 from mindframes_shared.formats.muse_replies import Reply, ReplyReader, battery_percent_of
 
 _MAX_DETAIL_BYTES = 500
@@ -30,7 +31,7 @@ class Decoder(Resumable):
         self._classic = ClassicDecoder(self._readings.append)
         self._athena = athena.AthenaDecoder(self._readings.append)
 
-    def feed(self, packets: Iterable[Packet]) -> list[Reading]:
+    def feed(self, packets: Iterable[Frame]) -> list[Reading]:
         for arrival_s, characteristic, data in packets:
             if not 0 <= arrival_s < _LATEST_TIME_S:  # NaN too
                 continue

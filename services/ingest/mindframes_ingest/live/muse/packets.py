@@ -4,11 +4,10 @@ A frame is little-endian: the arrival time (f64, Unix seconds), the characterist
 then that many bytes. Frames are simply joined. Changes of the link travel as packets too, in their place.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from mindframes_ingest.live.sources.readings import State
-from mindframes_shared.contracts.relay import FRAME_HEADER, LINK_ENDED
+from mindframes_shared.contracts.relay import LINK_ENDED, join_frames
 
 # CONNECTED says that the link has (re)started: counters begin anew after it. The bytes are a detail in UTF-8.
 LINK_CODES = {
@@ -31,18 +30,4 @@ def link_packet(time_s: float, state: State, detail: str = "") -> Packet:
     return Packet(time_s, LINK_CODES[state], detail.encode())
 
 
-def pack_packets(packets: Iterable[Packet]) -> bytes:
-    return b"".join([FRAME_HEADER.pack(time_s, code, len(data)) + data for time_s, code, data in packets])
-
-
-def unpack_packets(frames: bytes) -> tuple[list[Packet], bytes]:
-    """The packets in whole frames, and the rest: a torn frame, to put before the next bytes."""
-    packets = []
-    start, size = 0, len(frames)
-    while (body := start + FRAME_HEADER.size) <= size:
-        arrival_s, characteristic, length = FRAME_HEADER.unpack_from(frames, start)
-        if body + length > size:
-            break
-        start = body + length
-        packets.append(Packet(arrival_s, characteristic, frames[body:start]))
-    return packets, frames[start:]
+pack_packets = join_frames

@@ -35,7 +35,7 @@ STREAMING_S = 2.0
 _SLEW = 0.01
 _MAX_SLEWED_S = 0.5
 _TAIL_S = max(TRACE_S, LEAD_IN_S + 1) + 1
-_RECENT_MOTION = 12  # readings
+_RECENT_MOTION = 8  # readings
 _TRACE_WEIGHTS = np.full(TRACE_STEP, 1 / TRACE_STEP, np.float32)  # a product is quicker than `mean`
 
 

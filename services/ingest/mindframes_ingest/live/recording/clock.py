@@ -122,7 +122,7 @@ class RunningClock:
     """The same fit while the samples still arrive, over the last few minutes of one stream."""
 
     _WINDOW = 1200  # readings: five minutes
-    _REFIT_EVERY = 8
+    _REFIT_EVERY = 32  # and more often at first, when each reading tells more
 
     def __init__(self, nominal_hz: float) -> None:
         self._nominal_hz = nominal_hz
@@ -132,7 +132,7 @@ class RunningClock:
 
     def add(self, last_index: int, arrival_s: float) -> Line:
         self._points.extend((last_index, arrival_s))
-        if self._count < self._REFIT_EVERY or self._count % self._REFIT_EVERY == 0:
+        if self._count.bit_count() <= 1 or self._count % self._REFIT_EVERY == 0:
             del self._points[: -2 * self._WINDOW]
             indexes, arrivals_s = np.array(self._points).reshape(-1, 2).T
             self._line = fit_clock(indexes, arrivals_s, self._nominal_hz)[-1]
