@@ -1,4 +1,4 @@
-/** Packets on their way to the server. Each stays in IndexedDB until the server says that it is on disk. */
+/** Packets on their way to the server. Each stays in IndexedDB until the server says that it is stored. */
 import { signal } from "@preact/signals";
 import { createStore, delMany, values } from "idb-keyval";
 import { token } from "../api/token";
@@ -7,6 +7,7 @@ import { type Bytes, join } from "./packets";
 
 const RECONNECT_S = 1;
 const ANSWER_S = 20;
+const IDLE_S = 1;
 const MAX_CHUNKS_A_MESSAGE = 16;
 const [REFUSED, SIGNED_OUT, ENDED] = [4000, 4401, 4410]; // close codes
 
@@ -23,6 +24,7 @@ export const refused = signal<{ viewingId: string; stream: string; reason?: stri
 
 const store = createStore("mindframes", "packets");
 const keyOf = (chunk: Chunk) => [chunk.stream, chunk.offset];
+const endOf = (chunk: Chunk) => chunk.offset + chunk.bytes.length;
 let queue: Chunk[] = [];
 let line: Line | undefined;
 // What an earlier page left goes first: the server takes no more of a stream once it has seen a newer one.
@@ -39,6 +41,7 @@ export function relay(chunk: Chunk): void {
     chunks.put(chunk, keyOf(chunk));
     chunks.transaction.commit();
   }).catch(() => {});
+  line?.wake();
   packetsDelivered();
 }
 
@@ -57,12 +60,14 @@ async function sendAll(): Promise<void> {
         line?.close();
         line = new Line(first);
       }
-      const batch = queue.filter((chunk) => chunk.stream === stream).slice(0, MAX_CHUNKS_A_MESSAGE);
-      const received = await line.send(
-        first.offset,
-        batch.map((chunk) => chunk.bytes),
-      );
-      forget((chunk) => chunk.stream === stream && chunk.offset + chunk.bytes.length <= received);
+      const { sent } = await line.greeted;
+      const fresh = queue.filter((chunk) => chunk.stream === stream && endOf(chunk) > sent);
+      if (fresh[0]) line.send(fresh[0].offset, fresh.slice(0, MAX_CHUNKS_A_MESSAGE));
+      // The server answers every few seconds while packets come, and an empty message at once.
+      else if (endOf(first) > line.received && !(await line.hasNewsWithin(IDLE_S))) line.send(sent, []);
+      const { received } = line;
+      if (endOf(first) <= received) forget((chunk) => chunk.stream === stream && endOf(chunk) <= received);
+      else line.check();
     } catch (closed) {
       line?.close();
       line = undefined;
@@ -80,43 +85,65 @@ function forget(isDone: (chunk: Chunk) => boolean): void {
   queue = queue.filter((chunk) => !isDone(chunk));
 }
 
-/** One WebSocket, on which each message is answered with the count of bytes received. */
+/** One WebSocket. Messages are sent without waiting, and answers give the count of bytes that are stored. */
 class Line {
   readonly stream: string;
+  readonly greeted: Promise<Line>;
+  sent = 0;
+  received = 0;
+  wake = () => {};
   private readonly socket: WebSocket;
-  private readonly greeted: Promise<unknown>;
   private closed?: CloseEvent;
-  private fail?: (reason: unknown) => void;
+  private unansweredSinceMs?: number;
 
   constructor({ viewingId, stream }: Chunk) {
     this.stream = stream;
     this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/v1/viewings/${viewingId}/relay`);
-    this.socket.onopen = () => this.socket.send(JSON.stringify({ token: token.peek(), stream }));
-    this.socket.onclose = (event) => {
-      this.closed = event;
-      this.fail?.(event);
-    };
-    this.greeted = this.answer();
+    this.socket.onopen = () =>
+      this.socket.send(JSON.stringify({ token: token.peek(), stream, pipelined: true }));
+    this.greeted = new Promise((resolve, reject) => {
+      this.socket.onmessage = ({ data }) => {
+        this.received = JSON.parse(data).received;
+        this.sent = Math.max(this.sent, this.received);
+        this.unansweredSinceMs = undefined;
+        resolve(this);
+        this.wake();
+      };
+      this.socket.onclose = (event) => {
+        this.closed = event;
+        reject(event);
+        this.wake();
+      };
+      sleep(ANSWER_S).then(reject);
+    });
   }
 
-  async send(offset: number, parts: Bytes[]): Promise<number> {
-    await this.greeted;
-    if (this.closed) throw this.closed;
-    const message = join([new Uint8Array(8), ...parts]);
+  send(offset: number, chunks: Chunk[]): void {
+    this.check();
+    const message = join([new Uint8Array(8), ...chunks.map((chunk) => chunk.bytes)]);
     new DataView(message.buffer).setBigUint64(0, BigInt(offset), true);
     this.socket.send(message);
-    return this.answer();
+    this.sent = offset + message.length - 8;
+    this.unansweredSinceMs ??= performance.now();
+  }
+
+  /** Whether an answer, a close or a new chunk came in that time. */
+  hasNewsWithin(seconds: number): Promise<boolean> {
+    this.check();
+    return new Promise((resolve) => {
+      this.wake = () => resolve(true);
+      sleep(seconds).then(() => resolve(false));
+    });
+  }
+
+  /** Throws if the line is closed, or seems dead. */
+  check(): void {
+    if (this.closed) throw this.closed;
+    if (performance.now() > (this.unansweredSinceMs ?? Number.POSITIVE_INFINITY) + 1000 * ANSWER_S)
+      throw new Error("The server does not answer.");
   }
 
   close(): void {
     this.socket.close();
-  }
-
-  private answer(): Promise<number> {
-    return new Promise((resolve, reject) => {
-      this.fail = reject;
-      this.socket.onmessage = ({ data }) => resolve(JSON.parse(data).received);
-      sleep(ANSWER_S).then(reject);
-    });
   }
 }
