@@ -49,10 +49,11 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     healthcheck:
-      # This also makes the bucket, which is a folder to the filer.
+      # If the bucket is missing, this makes it, and passes the next time.
       test: >-
-        bucket=http://127.0.0.1:8888/buckets/mindframes/; wget -qO- http://127.0.0.1:8333/healthz &&
-        { wget -qO/dev/null $$bucket || wget -qO/dev/null --post-data '' $$bucket; }
+        wget -qO/dev/null http://127.0.0.1:8333/healthz &&
+        { wget -qO/dev/null http://127.0.0.1:8888/buckets/mindframes/ ||
+        { echo s3.bucket.create -name mindframes | weed shell -master=127.0.0.1:9333; false; }; }
       interval: 5s
       retries: 30
 

@@ -18,7 +18,8 @@ class Reels:
         return self.client.start_reel(viewing.id, length="100%", reencode=True).id
 
     def midway(self):
-        work = next(work for work in self.client.follow(reel_id := self.start()) if work.progress > 0)
+        reel_id = self.start()
+        work = next(work for work in self.client.follow(reel_id) if work.progress > 0)
         assert work.status != "done", "the reel was done before the fault, which would prove nothing"
         return reel_id
 
