@@ -112,13 +112,13 @@ def watch_an_hour(stack: Stack, video_id: str, seed: int) -> Live:
     return live
 
 
-def many_headsets(n_headsets: int, stack: Stack, *, pipelined: bool = True) -> Iterator[Row]:
+def many_headsets(n_headsets: int, stack: Stack, **options: bool) -> Iterator[Row]:
     video_id = stack.client.upload_video(sources.h264(10)).id
     lives = [Live(stack, video_id, "relay") for _ in range(n_headsets)]
     for live in lives:
         live.player(time.time(), (0, "play", 0))
     sent_uv = simulate_recording([0.5] * (WARM_UP_S + HEADSET_S)).segments[0].samples_uv
-    viewers, cores = asyncio.run(_watch_and_time(stack, lives, sent_uv, pipelined=pipelined))
+    viewers, cores = asyncio.run(_watch_and_time(stack, lives, sent_uv, **options))
     for live in lives:
         live.request("POST", "/live/stop")
     n_kept = 0
@@ -132,8 +132,9 @@ def many_headsets(n_headsets: int, stack: Stack, *, pipelined: bool = True) -> I
     delays_s = [viewer.delays_s.get(second, np.inf) for viewer in viewers for second in counted]
     p50_s, p99_s = np.quantile(delays_s, [0.5, 0.99], method="higher")
     yield f"samples lost, of {n_sent:,}", f"{n_sent - n_kept:,}"
-    yield "packet to `signal` event, p50 and p99", f"{p50_s:.2f} s, {p99_s:.2f} s"
-    yield "`score` events for each viewer", f"{np.mean([viewer.n_scores for viewer in viewers]):.1f}"
+    if options.get("listening", True):
+        yield "packet to `signal` event, p50 and p99", f"{p50_s:.2f} s, {p99_s:.2f} s"
+        yield "`score` events for each viewer", f"{np.mean([viewer.n_scores for viewer in viewers]):.1f}"
     backends = [cores.pop(name) for name in ("postgres", "s3") if name in cores]
     yield "cores", f"{sum(cores.values()):.2f}"
     parts = ("api", "ingest", "dsp", "classifier", "redis")
@@ -143,10 +144,10 @@ def many_headsets(n_headsets: int, stack: Stack, *, pipelined: bool = True) -> I
 
 
 async def _watch_and_time(
-    stack: Stack, lives: list[Live], samples_uv: np.ndarray, **hello: bool
+    stack: Stack, lives: list[Live], samples_uv: np.ndarray, **options: bool
 ) -> tuple[list[Viewer], dict[str, float]]:
     start_s = time.time() + 3
-    watching = asyncio.create_task(watch(lives, samples_uv, start_s, **hello))
+    watching = asyncio.create_task(watch(lives, samples_uv, start_s, **options))
     await asyncio.sleep(start_s + WARM_UP_S - time.time())
     began_s, before_s = time.monotonic(), _cpu_s(stack)
     await asyncio.sleep(HEADSET_S)
@@ -194,6 +195,7 @@ def _cpu_s(stack: Stack) -> dict[str, float]:
 SCENARIOS: dict[str, tuple[str, Scenario]] = {
     "reel": ("End of a 1 h viewing", end_to_reel),
     "100": ("100 headsets", partial(many_headsets, 100)),
+    "unheard": ("100 with no event streams", partial(many_headsets, 100, listening=False)),
     "500": ("500 headsets", partial(many_headsets, 500)),
     "unpipelined": ("100 that have every message stored", partial(many_headsets, 100, pipelined=False)),
     "long": ("3 h viewing", long_viewing),

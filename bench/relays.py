@@ -57,18 +57,25 @@ class Viewer:
     n_scores: int = 0
 
 
-async def watch(lives: list[Live], samples_uv: np.ndarray, start_s: float, **hello: bool) -> list[Viewer]:
-    """Until the server has acknowledged all. `hello` overrides what a relay says first."""
+async def watch(
+    lives: list[Live],
+    samples_uv: np.ndarray,
+    start_s: float,
+    *,
+    pipelined: bool = True,
+    listening: bool = True,
+) -> list[Viewer]:
+    """Until the server has acknowledged all."""
     phases = [muse_frames(samples_uv, start_s + phase / N_PHASES) for phase in range(N_PHASES)]
     viewers = [
         Viewer(live, start_s + n % N_PHASES / N_PHASES, Relay(live.stack.url, TOKEN, live.id))
         for n, live in enumerate(lives)
     ]
     for viewer in viewers:
-        viewer.relay.hello |= hello
+        viewer.relay.hello["pipelined"] = pipelined
     last_added = asyncio.Event()
     async with asyncio.TaskGroup() as tasks:
-        endless = [tasks.create_task(_listen(viewer)) for viewer in viewers]
+        endless = [tasks.create_task(_listen(viewer)) for viewer in viewers if listening]
         endless.append(tasks.create_task(_play(viewers)))
         relaying = []
         for viewer in viewers:

@@ -25,7 +25,7 @@ from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.contracts.relay import PACKETS
 from mindframes_shared.storage.chunks import Chunk
 
-FORWARD_S = 0.1
+FORWARD_S = 0.125  # this paces ingest and DSP too, and a batch costs them far more than a message
 MAX_FORWARDED_BYTES = 2**15  # a backlog reaches ingest through the store
 MAX_UNFORWARDED = 5000  # messages
 SHARE_S = 0.3  # how long a chunk that nobody is waiting for waits for others, to share a transaction
