@@ -47,7 +47,8 @@ def exported(tmp_path_factory):
 @pytest.mark.parametrize(
     "name",
     [
-        *(f"set/{STEM}_eeg.{suffix}" for suffix in ("vhdr", "eeg", "vmrk")),
+        *(f"set/{STEM}_eeg.{suffix}" for suffix in ("vhdr", "eeg", "vmrk", "json")),
+        f"set/{STEM}_channels.tsv",
         "set",
         "set/sub-01",
         "bids.zip",

@@ -56,6 +56,45 @@ def test_the_real_clock_wins_over_a_counted_one(header, counted_s, tmp_path):
         assert (gap.before_sample, gap.duration_s) == (1200, pytest.approx(30, abs=0.01))
 
 
+@pytest.mark.parametrize("header", ["Zeit (s)", "時刻", "timestamps,received", "time,host"])
+@pytest.mark.parametrize("per_second", [1, 1000])
+def test_a_clock_is_known_by_its_values_under_any_name(header, per_second, tmp_path):
+    arrived_s = UNIX_S + ROWS // 12 * 12 / 256 + 10 * (ROWS >= 1200)
+    clocks = [TIMES_S, arrived_s * per_second][-len(header.split(",")) :]
+    assert read(tmp_path, stamped(header, *clocks)).duration_s == pytest.approx(22, abs=0.05)
+
+
+@pytest.mark.parametrize("other", [ROWS // 12, ROWS // 150 / 2, np.sin(ROWS / 9), ROWS * 0 + UNIX_S])
+def test_counters_and_measurements_are_no_clocks(other, tmp_path):
+    assert "without a clock" in read(tmp_path, stamped("other", other)).source
+
+
+@pytest.mark.parametrize(("per_second", "bits"), [(1e6, 32), (1e3, 32), (1e3, 16)])
+def test_a_clock_that_overflows_carries_on(per_second, bits, tmp_path):
+    recording = read(tmp_path, stamped("time", np.rint((ROWS / 256 - 5) * per_second) % 2**bits))
+    np.testing.assert_allclose(joined(recording), VALUES_UV, atol=0.001)
+    assert (recording.duration_s, recording.caveats) == (pytest.approx(12, abs=0.01), ())
+
+
+@pytest.mark.parametrize(("names", "sensor"), [("PPG1,PPG2,PPG3", "PPG"), ("X,Y,Z", "motion")])
+def test_another_sensors_file_joined_on_is_not_read_as_eeg(names, sensor, tmp_path):
+    rows = [f"{UNIX_S + 13 + row / 64},{row},2,3" for row in range(200)]
+    with pytest.raises(InputError, match=f"has the {sensor} file joined onto the EEG"):
+        read(tmp_path, "\n".join([HEADER, *LINES, f"timestamps,{names}", *rows, ""]))
+
+
+@pytest.mark.parametrize("second", [(counts(12) + 2048) * 1650 / 4095, VALUES_UV * 1000])
+def test_two_scales_under_one_header_are_refused(second, tmp_path):
+    with pytest.raises(InputError, match="do not share a scale"):
+        read(tmp_path, stamped("time", TIMES_S) + stamped("time", TIMES_S + 60, values_uv=second))
+
+
+@pytest.mark.parametrize("name", ["/muse/eeg_{}", "eeg[{}]", "Muse EEG {} (µV)", "Channel #{}"])
+def test_numbered_channels_are_found_in_any_punctuation(name, tmp_path):
+    text = text_of(VALUES_UV).replace("TP9,AF7,AF8,TP10", ",".join(map(name.format, range(4))))
+    np.testing.assert_allclose(joined(read(tmp_path, text)), VALUES_UV, atol=0.001)
+
+
 def test_a_row_number_is_no_clock(tmp_path):
     recording = read(tmp_path, stamped("time", ROWS))
     assert (recording.duration_s, "without a clock" in recording.source) == (12, True)

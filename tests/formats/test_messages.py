@@ -67,6 +67,9 @@ LAYOUTS = {
     ),
     "Muse Lab with every cell quoted": packed('"{ms:.0f}","/lab/{name}","{types}","{data}"', "My talk"),
     "a script's lists": packed('{s}, /muse/{name}, "[{data}]"', "time, address, values"),
+    "a script's rows, address first": packed("/muse/{name},{s},{data}", "type,time,a,b,c,d").replace(
+        "go, now", "'go, now'"
+    ),
     "MusePlayer": muse_player(),
     "MusePlayer with a BOM": "\ufeff" + muse_player(),
     "MusePlayer with decimal commas": muse_player(between=";").replace(".", ","),

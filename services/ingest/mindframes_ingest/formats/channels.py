@@ -12,8 +12,10 @@ _NAMED = (
     re.compile(rf"(?:(?:raw|eeg|muse|ch(?:an(?:nel)?)?)[\W_]*(?:\d[\W_]*)?){{0,3}}{_ELECTRODE}{_REST}"),
     re.compile(rf"(?P<rest>[^(\[]+)[(\[]{_ELECTRODE}[)\]]"),
 )
-_NUMBERED_EEG = re.compile(rf"(?:raw[ _-]*)?eeg[ _.-]*(?:ch(?:annel)?[ _-]*)?0?(?P<id>\d){_REST}")
-_NUMBERED = re.compile(rf"(?:ch(?:an(?:nel)?)?|electrode)[ _.-]*(?P<id>\d{{1,3}}){_REST}")
+_NUMBERED_EEG = re.compile(
+    rf"/?(?:(?:raw|muse)[\W_]*){{0,2}}eeg[\W_]*(?:ch(?:annel)?[\W_]*)?0?(?P<id>\d){_REST}"
+)
+_NUMBERED = re.compile(rf"(?:ch(?:an(?:nel)?)?|electrode)[\W_]*(?P<id>\d{{1,3}}){_REST}")
 _MUSE_WIDTHS = (4, 5, 6)  # with its AUX channels; PPG and motion have three
 
 

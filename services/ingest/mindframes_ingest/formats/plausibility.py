@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mindframes_ingest.formats.clock.placement import Run
 from mindframes_ingest.formats.clock.rates import MUSE_RATES_HZ
-from mindframes_ingest.formats.scale import MAKER_2014, Conversion
+from mindframes_ingest.formats.scale import MAKER_2014, Conversion, find_scale
 from mindframes_ingest.formats.stored import FormatError
 from mindframes_shared.domain.eeg.recording import Marker
 from mindframes_shared.domain.times import format_time
@@ -12,6 +15,15 @@ from mindframes_shared.domain.times import format_time
 # A recorder may run for a while before the headband connects, and after it has stopped.
 MAX_MARKER_DISTANCE_S = 600
 _RATE_TOLERANCE = 0.02
+_RUNS_COMPARED = 8
+
+
+def check_one_scale(samples_uv: NDArray[np.float32], runs: Sequence[Run]) -> None:
+    """Files that were joined under one header may still differ. Only a converter's step is proof of that."""
+    longest = sorted(runs, key=lambda run: run.first - run.stop)[:_RUNS_COMPARED] if len(runs) > 1 else []
+    found = (find_scale(samples_uv[:, run.first : run.stop]) for run in longest)
+    if len({(one.scale.step_uv, one.unit_uv) for one in found if one.is_raw and one.scale.step_uv != 1}) > 1:
+        raise FormatError("joins recordings that do not share a scale; give one at a time")
 
 
 def doubt_rate(runs: Sequence[Run], nominal_hz: float, conversion: Conversion) -> Iterator[str]:
@@ -30,8 +42,8 @@ def doubt_rate(runs: Sequence[Run], nominal_hz: float, conversion: Conversion) -
     else:
         raise FormatError(
             f"has times that give {rate_hz:.0f} samples a second, from a headband that takes {muse_hz}, "
-            "as when rows are repeated or the times are wrong; "
-            "use the original file, or delete its time column"
+            "as when rows are repeated, two headbands share the table or the times are wrong; "
+            "use the original file of one headband, or delete its time column"
         )
 
 

@@ -33,6 +33,7 @@ _SIGNATURES = {
     "packet_log": re.compile(rb"(?is).{0,2000}?273e00\w\w-4c4d-454d-"),
 }
 _BRAINVISION_PARTS = (".eeg", ".vmrk")
+_BIDS_SIDECAR = re.compile(r"_(?:eeg|channels|events)\.(?:json|tsv)$")
 
 
 def read_recording(path: Path, name: str | None = None) -> Recording:
@@ -55,9 +56,12 @@ def read_recording(path: Path, name: str | None = None) -> Recording:
 
 
 def _header_beside(path: Path) -> Path:
-    """BrainVision's samples have no signature, so here alone the name decides."""
-    is_part = path.suffix.lower() in _BRAINVISION_PARTS and path.with_suffix(".vhdr").is_file()
-    return path.with_suffix(".vhdr") if is_part else path
+    """BrainVision's samples and BIDS' sidecars have no signature, so here alone the name decides."""
+    if path.suffix.lower() in _BRAINVISION_PARTS:
+        header = path.with_suffix(".vhdr")
+    else:
+        header = path.parent / _BIDS_SIDECAR.sub("_eeg.vhdr", path.name)
+    return header if header.is_file() and path.is_file() else path
 
 
 def _read(member: Member, parts: Parts, name: str) -> Recording:

@@ -20,10 +20,14 @@ def in_seconds(times: NDArray[np.float64]) -> NDArray[np.float64]:
     period = float(np.median(known[lag:] - known[:-lag])) / lag if lag > 0 else 0.0
     if 1e9 < np.median(known[:9] if len(known) else 0) < 4e9 and period < 100:  # Unix time
         return times
-    for unit_s in _UNITS_S:
-        if 1 / 700 < period * unit_s < 1 / 100:
-            return times * unit_s if unit_s != 1 else times
+    if unit_s := clock_unit_s(period):
+        return times * unit_s if unit_s != 1 else times
     return times / 1000 if len(known) and known[0] > 1e11 else times
+
+
+def clock_unit_s(period: float) -> float | None:
+    """The unit in which this step from one sample to the next is a headband's."""
+    return next((unit_s for unit_s in _UNITS_S if 1 / 700 < period * unit_s < 1 / 100), None)
 
 
 def is_whole_seconds(times_s: NDArray[np.float64]) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.formats.clock.rates import PACKET_SAMPLES, in_seconds, rough_rate_hz
+from mindframes_ingest.formats.clock.rates import PACKET_SAMPLES, clock_unit_s, in_seconds, rough_rate_hz
 from mindframes_ingest.formats.stored import FormatError
 
 ClockKind = Literal["number", "iso", "text"]
@@ -15,6 +15,22 @@ ClockKind = Literal["number", "iso", "text"]
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?(?:\s*([ap])\.?m)?", re.IGNORECASE)
 _HOUR_S, _DAY_S = 3600, 86400
 _ROUNDING_S = 0.0012  # of stamps in whole milliseconds
+_COUNTER_SIZES = (2**16, 2**24, 2**32)
+
+
+def keeps_time(cells: Sequence[str]) -> bool:
+    """Whether a column's first cells rise as a headband's clock does, whatever the column is called."""
+    try:
+        stamps = np.array(
+            [float(cell.replace(",", ".")) for cell in cells] if ":" not in cells[0] else clock_times_s(cells)
+        )
+    except (IndexError, ValueError, FormatError):
+        return False
+    if len(stamps) <= 4 * PACKET_SAMPLES or not np.isfinite(stamps).all():
+        return False
+    # The steps within a packet may be 0, and one step may be a gap.
+    periods = np.diff(stamps[:: 2 * PACKET_SAMPLES]) / (2 * PACKET_SAMPLES)
+    return bool(periods.min() >= 0) and clock_unit_s(float(np.median(periods))) is not None
 
 
 def real_times_s(clocks: Sequence[tuple[NDArray[np.float64], ClockKind]]) -> NDArray[np.float64] | None:
@@ -36,7 +52,19 @@ def _is_row_number(stamps: NDArray[np.float64]) -> bool:
 
 def _in_seconds(stamps: NDArray[np.float64], kind: ClockKind) -> NDArray[np.float64]:
     stamps[np.abs(stamps) > 1e19] = np.nan  # past Unix time in nanoseconds
-    return in_seconds(stamps) if kind == "number" else _unwrap_local_time(stamps, dated=kind == "iso")
+    if kind == "number":
+        return in_seconds(_unwrap_counter(stamps))
+    return _unwrap_local_time(stamps, dated=kind == "iso")
+
+
+def _unwrap_counter(stamps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A microcontroller's clock overflows: in 32 bits of microseconds, every 72 minutes."""
+    highest = np.fmax.reduce(stamps)
+    size = next((size for size in _COUNTER_SIZES if 0.99 * size < highest < size), None)
+    if size is None:
+        return stamps
+    unwrapped: NDArray[np.float64] = stamps + size * np.cumsum(np.diff(stamps, prepend=0) < -0.99 * size)
+    return unwrapped
 
 
 def _doubt(times_s: NDArray[np.float64]) -> int:

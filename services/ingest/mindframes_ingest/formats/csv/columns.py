@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mindframes_ingest.formats.channels import find_electrodes
-from mindframes_ingest.formats.clock.stamps import ClockKind
+from mindframes_ingest.formats.clock.stamps import ClockKind, keeps_time
 from mindframes_ingest.formats.csv.cells import NUMBER
 from mindframes_ingest.formats.csv.messages import (
     HEADER_NAMES,
@@ -27,7 +27,7 @@ from mindframes_ingest.formats.stored import (
 from mindframes_shared.formats.tables import SEPARATORS, Layout, find_layout
 
 HEAD_BYTES = 1 << 17
-_ROWS_SEEN = 50
+_ROWS_SEEN = 200
 # In order of preference: a stream's own stamps beat the times at which a recorder received them.
 _CLOCKS = [
     re.compile(name)
@@ -44,6 +44,10 @@ _MOTION = [
     for sensor in ("acc", "gyro")
     for axis in ("x1", "y2", "z3")
 ]
+_OTHER_SENSORS = {
+    "PPG": re.compile(".*(ppg|optics|ambient|infrared).*|ir|red"),
+    "motion": re.compile("(acc|gyro).*|[xyz]"),
+}
 _PIECES = ("segment", "round", "epoch", "trial")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 _SOURCES = {"raw_": "Mind Monitor CSV", "eeg_": "Muse Direct or Muse Lab CSV"}
@@ -74,7 +78,7 @@ def find_columns(head: str) -> Columns:
     if layout and len(find_electrodes(layout.names)) > 1:
         return _named_columns(layout, lines[:_ROWS_SEEN])
     if messages := find_messages(lines):
-        return _message_columns(messages, layout)
+        return _message_columns(_past_times(messages, lines), layout)
     return _headerless_columns(head)
 
 
@@ -97,7 +101,7 @@ def _named_columns(layout: Layout, lines: list[str]) -> Columns:
     first_name = names[next(iter(electrodes.values()))]
     source = "Petal CSV" if {"lsl_ts", "unix_ts"} <= {*names} else _SOURCES.get(first_name[:4], "muselsl CSV")
     rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=layout.separator)]
-    clocks = _named_clocks(names, rows)
+    clocks = _clocks(names, rows)
     markers = [place for place, name in enumerate(names) if _MARKER.fullmatch(name)]
     if not markers and first_name[:4] not in _SOURCES:
         # muselsl adds its marker column after writing the header. A spreadsheet then pads the header.
@@ -134,18 +138,37 @@ def _find(pattern: re.Pattern[str], names: Sequence[str]) -> int | None:
     return next((place for place, name in enumerate(names) if pattern.fullmatch(name)), None)
 
 
-def _named_clocks(names: Sequence[str], rows: list[list[str]]) -> dict[int, ClockKind]:
-    """Those that hold times. If none does, the one that is most plainly named must answer for that."""
+def _clocks(names: Sequence[str], rows: list[list[str]]) -> dict[int, ClockKind]:
+    """The columns that are named as clocks and hold times, and then any other that keeps time.
+
+    If there is none, the one that is most plainly named must answer for that.
+    """
     ranked = [
         (rank, place)
         for rank, clock in enumerate(_CLOCKS)
         for place, name in enumerate(names)
         if clock.fullmatch(name)
     ]
-    cells = {place: [row[place] for row in rows if len(row) > place and row[place]] for _, place in ranked}
-    places = [place for place, texts in cells.items() if 2 * sum(map(_is_time, texts)) > len(texts)]
+    cells = [_column(rows, place) for place in range(len(names))]
+    places = [place for _, place in ranked if 2 * sum(map(_is_time, cells[place])) > len(cells[place])]
+    places += [place for place, texts in enumerate(cells) if place not in places and keeps_time(texts)]
     places = places or [place for rank, place in ranked[:1] if rank < len(_CLOCKS) - 1]
     return {place: _clock_kind(cells[place]) for place in places}
+
+
+def _column(rows: Sequence[Sequence[str]], place: int) -> list[str]:
+    return [row[place] for row in rows if len(row) > place and row[place]]
+
+
+def _past_times(messages: Messages, lines: list[str]) -> Messages:
+    """Where the address comes first, the time follows it as if it were a value."""
+    if messages.inner_separator or messages.address:
+        return messages
+    rows = (line.replace('"', "").split(messages.separator) for line in lines)
+    eeg = [row for row in rows if row[0].strip() == messages.first[0]][:_ROWS_SEEN]
+    while keeps_time(_column(eeg, messages.values)):
+        messages = replace(messages, values=messages.values + 1)
+    return messages
 
 
 def _is_time(cell: str) -> bool:
@@ -239,25 +262,31 @@ def _why_not_eeg(head: str) -> str:
     table = find_layout(head, lambda names: sum(bool(re.match("[a-z]", name)) for name in names) > 2)
     table = table or find_layout(head, lambda names: any(map(_is_clock, names)) and len(names) > 1)
     names = [name for name in table.names if name] if table else []
-    measured = [
-        name for name in names if not _is_clock(name) and name != "id" and not _MARKER.fullmatch(name)
-    ]
-    if any(re.search("alpha|theta|beta", name) for name in measured):
+    if any(re.search("alpha|theta|beta", name) for name in _measured(names)):
         return (
             "has no raw EEG, only band powers; in Mind Monitor's settings, "
             "switch the RAW columns on, set the recording interval to Constant and record again"
         )
-    for sensor, pattern in (
-        ("PPG", r".*(ppg|optics|ambient|infrared).*|ir|red"),
-        ("motion", "(acc|gyro).*|[xyz]"),
-    ):
-        if measured and all(re.fullmatch(pattern, name) for name in measured):
-            return _wrong_sensor(sensor)
+    if sensor := other_sensor(names):
+        return _wrong_sensor(sensor)
     found = f", only {listed(names)}" if names else ""
     return (
         f"is not a recording that can be read: it has no columns named TP9, AF7, AF8 and TP10{found}; "
         f"name the columns so, or give {KINDS_READ}"
     )
+
+
+def other_sensor(names: Sequence[str]) -> str | None:
+    """The sensor whose file has this header, if all that it measures belongs to one."""
+    measured = _measured(names)
+    found = (sensor for sensor, name in _OTHER_SENSORS.items() if all(map(name.fullmatch, measured)))
+    return next(found, None) if measured else None
+
+
+def _measured(names: Sequence[str]) -> list[str]:
+    return [
+        name for name in names if name not in ("", "id") and not (_is_clock(name) or _MARKER.fullmatch(name))
+    ]
 
 
 def _is_clock(name: str) -> bool:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from mindframes_ingest.formats.clock.stamps import clock_times_s
 from mindframes_ingest.formats.csv.cells import SUMMARY_ROW, BadCellError, Cells, Kind, parse_cells
-from mindframes_ingest.formats.csv.columns import Columns, is_header
+from mindframes_ingest.formats.csv.columns import Columns, is_header, other_sensor
 from mindframes_ingest.formats.csv.messages import message_cells
 from mindframes_ingest.formats.stored import FormatError, marker_label
 from mindframes_shared.formats.tables import Layout, decode, find_layout
 
-_HEADER_WORD = re.compile(r"tp9|af7|af8|fp1|(?:eeg|ch|electrode)[a-z _.-]*\d|packet|osc_", re.IGNORECASE)
+_HEADER_WORD = re.compile(r"tp9|af7|af8|fp1|(?:eeg|ch|electrode)[a-z _.\[-]*\d|packet|osc_", re.IGNORECASE)
+_WORDS_IN_A_ROW = re.compile(r'(?:[a-z]\d?"?[,;\t] ?"?[a-z].*?){2}', re.IGNORECASE)
 # What a file without a last line break leaves before the header of the next.
 _BEFORE_HEADER = re.compile(r'[\d.,;\t :+-]*\d(?=[A-Za-z"\ufeff])|\ufeff|')
 _FOREIGN_CELL = re.compile(rb"(?<![^,;\t\r\n])[^,;\t\r\n\x80-\xff]*+[\x80-\xff][^,;\t\r\n]*")
@@ -97,11 +98,14 @@ def _cells(
     piece: bytes, columns: Columns, is_wanted: Callable[[str], bool]
 ) -> tuple[dict[int, Cells], set[str]]:
     def check_line(line: str) -> None:
-        if _HEADER_WORD.search(line):
-            text = _BEFORE_HEADER.sub("", line, count=1).lstrip("\ufeff")
-            header = find_layout(text, is_header)
-            if header and _shape(header) != _shape(columns.layout):
-                raise _OtherHeaderError(text)
+        if not (_HEADER_WORD.search(line) or _WORDS_IN_A_ROW.search(line, 0, 200)):
+            return
+        text = _BEFORE_HEADER.sub("", line, count=1).lstrip("\ufeff")
+        header = find_layout(text, lambda names: is_header(names) or bool(other_sensor(names)))
+        if header and _shape(header) != _shape(columns.layout):
+            if sensor := other_sensor(header.names):
+                raise FormatError(f"has the {sensor} file joined onto the EEG; give the EEG file by itself")
+            raise _OtherHeaderError(text)
 
     kinds: dict[int, Kind] = {
         place: "value" for place in [*columns.electrodes.values(), *columns.motion] if place is not None
