@@ -186,6 +186,7 @@ def test_references_are_decoded_once(layout):
 def test_words_that_look_like_markup_are_words():
     assert texts(read(srt(CODE))) == [CODE]
     assert texts(read(vtt("A vector<int> and {a}"))) == ["A vector<int> and {a}"]
+    assert texts(read(vtt("Put <b> in a List<U>, <i>now"))) == ["Put <b> in a List<U>, now"]
 
 
 def test_lines_are_joined_as_their_script_does():

@@ -137,6 +137,11 @@ def test_speakers_are_kept_even_where_two_share_a_cue():
     assert retime(said, [Span(1, 5)]) == (Cue(0, 1, "Why?", "Ann"), Cue(2, 3, "Bo: So.\nAnn: Oh."))
 
 
+def test_a_cue_that_the_next_would_hide_at_once_is_shown_with_it():
+    said = [Cue(1, 4, "So I said"), Cue(1.1, 3, "Yes."), Cue(5, 9, "Long"), Cue(7, 9, "Later")]
+    assert retime(said, [Span(0, 9)]) == (Cue(1, 4, "So I said\nYes."), Cue(5, 7, "Long"), Cue(7, 9, "Later"))
+
+
 ranges = st.lists(st.tuples(st.integers(0, 100), st.integers(1, 30)), max_size=12)
 
 

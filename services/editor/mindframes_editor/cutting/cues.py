@@ -8,6 +8,7 @@ from itertools import accumulate
 from mindframes_shared.domain.timeline import Cue, Span
 
 SLIVER_S = 0.3  # edges move by less than this in cutting
+GLANCE_S = 1.0  # a cue that is shown for less cannot be read
 
 
 def retime(cues: Sequence[Cue], spans: Sequence[Span]) -> tuple[Cue, ...]:
@@ -33,12 +34,12 @@ def with_name(cue: Cue) -> Cue:
 
 
 def _append(cues: list[Cue], cue: Cue) -> None:
-    """MP4 shows one cue at a time, so a new one ends the last, or joins it if they start together."""
-    if cues and cues[-1].start_s == cue.start_s:
+    """MP4 shows one cue at a time, so a new one ends the last, or joins it if that would be barely seen."""
+    if cues and cue.start_s - cues[-1].start_s < min(GLANCE_S, cues[-1].duration_s / 2):
         last = cues.pop()
         if last.speaker != cue.speaker:
             last, cue = with_name(last), with_name(cue)
-        cue = Cue(cue.start_s, max(cue.end_s, last.end_s), f"{last.text}\n{cue.text}", cue.speaker)
+        cue = Cue(last.start_s, max(cue.end_s, last.end_s), f"{last.text}\n{cue.text}", cue.speaker)
     elif cues:
         cues[-1] = replace(cues[-1], end_s=min(cues[-1].end_s, cue.start_s))
     cues.append(cue)

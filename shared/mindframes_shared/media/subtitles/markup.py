@@ -13,6 +13,7 @@ Dialect = Literal["webvtt", "subrip", "plain"]
 _STAMP = re.compile(f"<({TIME})>")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _TAG = re.compile(r"<(/?)(?:([ibusc]|v|ruby)(?:\.[^\s<>]*)?|(font|span|lang)(?:\s[^<>]*)?)>", re.IGNORECASE)
+_BEGINS_WORD = re.compile(r"[\w<&]")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _READING_AID = re.compile(r"<rt>[^<]*(?:</rt>)?")
 # SubStation's overrides, which SubRip files borrow: {\an8}, {\pos(9,9)}, {\c&HFF&}, {\fnArial}
@@ -63,9 +64,10 @@ def _without_styles(text: str, dialect: Dialect) -> str:
     closed = {(tag[2] or tag[3]).lower() for tag in _TAG.finditer(text) if tag[1]}
 
     def kept(tag: re.Match[str]) -> str:
-        # WebVTT has an escape for `<`. In SubRip, a lone tag within a line is more likely `List<U>`.
+        # A lone tag within a line is more likely `List<U>`. WebVTT may leave one open before a word.
         opens_line = tag.start() == 0 or text[tag.start() - 1] in "\n>"
-        is_style = dialect == "webvtt" or opens_line or tag[3] or tag[2].lower() in closed
+        is_left_open = dialect == "webvtt" and ("." in tag[0] or bool(_BEGINS_WORD.match(text, tag.end())))
+        is_style = is_left_open or opens_line or tag[3] or tag[2].lower() in closed
         return "" if is_style else tag[0]
 
     return _TAG.sub(kept, text)
