@@ -95,6 +95,17 @@ def test_a_picture_that_ends_long_before_its_sound_is_no_jump(clip, tmp_path):
     assert probe(join([part, part], tmp_path / "joined.ts")).duration_s == pytest.approx(48, abs=0.1)
 
 
+def test_a_part_without_sound_is_silent(clip, tmp_path):
+    heard, silent = (clip(".ts", f"-t {PART_S} {H264} {sound}") for sound in ("-c:a mp2", "-an"))
+    source, reel = join([heard, silent, heard], tmp_path / "joined.ts"), tmp_path / "reel.mp4"
+    cut_reel(source, spans(4, 14), reel, exact=True)
+    played = decode(reel)
+    assert len(played.numbers) == pytest.approx(10 * FPS, abs=2)
+    assert [np.abs(played.sound[at * RATE :][:RATE]).max() > 0.01 for at in (0, 4, 9)] == [True, False, True]
+    with pytest.raises(InputError, match="the first lacks sound"):
+        probe(join([silent, heard], tmp_path / "other.ts"))
+
+
 def test_parts_that_cannot_play_in_a_row_are_refused(clip, tmp_path):
     first, other = parts_of(clip, "back")[0], clip(".ts", "-t 2 -c:v mpeg2video")
     with pytest.raises(InputError, match="joins recordings with different codecs"):

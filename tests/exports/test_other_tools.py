@@ -137,6 +137,12 @@ def test_timelines_count_from_the_sources_timecode(
     assert event.split()[4::2] == [source_in, f"00:00:00{start[8]}00"]
 
 
+def test_a_timecode_belongs_to_the_first_frame_even_if_sound_comes_before_it(write, highlights, tmp_path):
+    late = "-timecode 10:00:00:00 -vf setpts=PTS+10 -fps_mode passthrough -c:a pcm_s16le"
+    camera = filmed(highlights, tmp_path / "camera.mkv", 25, late)
+    assert write("edl", camera).read_text().splitlines()[3].split()[4] == "10:00:01:15"
+
+
 def test_a_broadcast_wav_has_a_timecode_too(write, highlights, tmp_path):
     options = f"-write_bext 1 -metadata time_reference={36_000 * 48_000}"
     take = filmed(highlights, tmp_path / "take.wav", 25, options)
@@ -148,6 +154,7 @@ def test_a_broadcast_wav_has_a_timecode_too(write, highlights, tmp_path):
     [
         (".mov", "-ac 2", "AA/V"),
         (".mov", "-ac 1", "B"),
+        (".mxf", "-map 0 -map 1 -map 1", "AA/V"),
         (".mov", "-an", "V"),
         (".wav", "-ac 2", "AA"),
         (".wav", "", "A"),

@@ -59,8 +59,9 @@ class Media:
     pixel_format: str | None = None
     title: str = ""
     chapters: tuple[Cue, ...] = ()  # in order and apart; the text is the title, and may be empty
-    channels: int = 0  # of the sound
-    timecode: Timecode | None = None  # at video time 0, where the file states one
+    channels: int = 0  # of the sound, also where each has a track of its own
+    timecode: Timecode | None = None  # of the first frame, where the file states one
+    first_frame_s: float = 0.0  # the sound may start before the picture
 
     @property
     def has_video(self) -> bool:
@@ -140,6 +141,10 @@ def _joined_script(path: Path, name: str) -> str | None:
     is_alike = all(own == first for some in codecs for own, first in zip(some, codecs[0], strict=False))
     if not is_alike:
         raise InputError(f"{name} joins recordings with different codecs; use each of them by itself.")
+    if len(codecs[0]) == 1 < max(map(len, codecs)):
+        raise InputError(
+            f"{name} joins recordings of which the first lacks sound or picture; use each by itself."
+        )
     return joined.script_url(parts, name)
 
 
@@ -151,7 +156,11 @@ def _parts(url: str, size: int, _version: int) -> tuple[joined.Part, ...]:
     parts = []
     for extent, stamped_s in islice(found.items(), joined.MAX_PARTS + 1) if len(found) > 1 else ():
         with _open(part_url := joined.part_url(url, extent), joined.PART_OPTIONS, "mpegts") as container:
-            tracks = (track for track in container.streams if track.type in ("video", "audio"))
+            # The tables of the part before may name a track of which this one holds nothing.
+            silent = [
+                t for t in container.streams.audio if t.codec_context and not t.codec_context.sample_rate
+            ]
+            tracks = (t for t in container.streams if t.type in ("video", "audio") and t not in silent)
             codecs = tuple(track.codec_context.name if track.codec_context else "" for track in tracks)
             duration_s = _last_end_s(container) - origin_s(container)
         is_damaged = abs(duration_s - stamped_s) > joined.OVERHANG_S
@@ -240,9 +249,24 @@ def describe(container: InputContainer, path: Path, name: str | None = None) -> 
             "title", audio.metadata if audio and format_name(container) == "ogg" else container.metadata
         ),
         chapters=_chapters(container, duration_s),
-        channels=audio.codec_context.layout.nb_channels if audio else 0,
+        channels=_channels(container, audio) if audio else 0,
         timecode=_timecode(container, video, audio),
+        first_frame_s=_start_s(container, video) if video else 0.0,
     )
+
+
+def _channels(container: InputContainer, audio: av.AudioStream) -> int:
+    """Professional cameras record each channel as an uncompressed track."""
+    layout, codec = audio.codec_context.layout, audio.codec_context.name
+    if layout.nb_channels > 1 or not codec.startswith("pcm_"):
+        return layout.nb_channels
+    return sum(
+        track.codec_context.layout.nb_channels for track in container.streams.audio if track.codec_context
+    )
+
+
+def _start_s(container: InputContainer, track: Stream) -> float:
+    return max(float((track.start_time or 0) * fraction(track.time_base)) - origin_s(container), 0.0)
 
 
 def tag(name: str, tags: Mapping[str, str]) -> str:

@@ -5,6 +5,7 @@ Editors address a file's frames by its own timecode, so both count from that.
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from opentimelineio import adapters, schema
@@ -22,23 +23,28 @@ TIMECODE_FPS = (*map(Fraction, (24, 25, 30, 48, 50, 60)), *(Fraction(n * 1000, 1
 MAX_EDL_EVENTS = 999
 # Matroska rounds a frame's time to the millisecond.
 _ROUNDING_S = 0.001
-_NO_TIMECODE = Timecode(0, drops_frames=True)  # drop-frame keeps to the times that people are shown
 # By whether there is a picture, and by the channels of sound. "B" is the picture with the first channel.
 _EDL_TRACKS = {True: ("V", "B", "AA/V"), False: ("NONE", "A", "AA")}
 
 
+class _Source(NamedTuple):
+    channels: int
+    timecode: Timecode = Timecode(0, drops_frames=True)  # drop-frame keeps to the times that people are shown
+    timecode_at_s: float = 0.0
+
+
 def otio(view: View, name: str) -> Files:
     highlights, fps = view.highlights, _fps(view.highlights)
-    timecode, channels = _timecode_and_channels(highlights)
+    source = _source(highlights)
 
     def time_range(span: Span) -> TimeRange:
-        frames = _frames(span, fps, timecode)
+        frames = _frames(span, fps, source)
         return TimeRange(RationalTime(frames.start, float(fps)), RationalTime(len(frames), float(fps)))
 
     timeline = schema.Timeline(view.title, global_start_time=RationalTime(0, float(fps)))
     timeline.metadata["mindframes"] = {"simulated": highlights.scores.simulated}
     for kind in [schema.TrackKind.Video] * _has_picture(highlights) + [schema.TrackKind.Audio] * bool(
-        channels
+        source.channels
     ):
         track = schema.Track(kind, kind=kind)
         for card in view.cards:
@@ -55,11 +61,12 @@ def edl(view: View, name: str) -> Files:
     if len(view.cards) > MAX_EDL_EVENTS:
         raise InputError(f"An EDL holds {MAX_EDL_EVENTS} moments at most; export otio instead.")
     highlights, fps = view.highlights, _timecode_fps(_fps(view.highlights))
-    timecode, channels = _timecode_and_channels(highlights)
-    drops, tracks = timecode.drops_at(float(fps)), _EDL_TRACKS[_has_picture(highlights)][min(channels, 2)]
+    source = _source(highlights)
+    drops = source.timecode.drops_at(float(fps))
+    tracks = _EDL_TRACKS[_has_picture(highlights)][min(source.channels, 2)]
     lines, at = [f"TITLE: {view.title}", f"FCM: {'DROP' if drops else 'NON-DROP'} FRAME", ""], 0
     for card in view.cards:
-        frames = _frames(card.moment, fps, timecode)
+        frames = _frames(card.moment, fps, source)
         edges = (frames.start, frames.stop, at, at := at + len(frames))
         times = (RationalTime(edge, float(fps)).to_timecode(float(fps), drops) for edge in edges)
         lines.append(f"{card.number:03}  AX       {tracks:5} C        {' '.join(times)}")
@@ -70,18 +77,21 @@ def edl(view: View, name: str) -> Files:
     return {name: "".join(f"{line}\n" for line in lines).encode()}
 
 
-def _timecode_and_channels(highlights: Highlights) -> tuple[Timecode, int]:
+def _source(highlights: Highlights) -> _Source:
     """A linked video is taken to be stereo."""
     if highlights.source is None:
-        return _NO_TIMECODE, 2 * highlights.has_audio
+        return _Source(2 * highlights.has_audio)
     media = probe(highlights.source)
-    return media.timecode or _NO_TIMECODE, media.channels
+    if media.timecode is None:
+        return _Source(media.channels)
+    return _Source(media.channels, media.timecode, media.first_frame_s)
 
 
-def _frames(span: Span, fps: Fraction, timecode: Timecode) -> range:
+def _frames(span: Span, fps: Fraction, source: _Source) -> range:
     """The frames shown in a span, as the cutter takes them."""
-    zero = timecode.frame(float(fps))
-    first, end = (zero + math.ceil((time_s - _ROUNDING_S) * fps) for time_s in (span.start_s, span.end_s))
+    zero = source.timecode.frame(float(fps))
+    edges_s = (max(time_s - source.timecode_at_s, 0) for time_s in (span.start_s, span.end_s))
+    first, end = (zero + math.ceil((time_s - _ROUNDING_S) * fps) for time_s in edges_s)
     return range(first, max(end, first + 1))
 
 
