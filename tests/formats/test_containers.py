@@ -74,6 +74,12 @@ def test_xdf_markers_from_another_computer_are_brought_to_the_eegs_clock(tmp_pat
     assert markers(recording) == [(2, "go")]
 
 
+def test_xdf_stamps_in_milliseconds_are_known_by_the_stated_rate(tmp_path):
+    eeg = ("EEG", ELECTRODES, TIMES_S * 1000, VALUES_UV.T, 0)
+    recording = read(tmp_path, xdf(eeg, ("Markers", [], [TIMES_S[0] + 2], ["go"], 0)))
+    assert (recording.duration_s, markers(recording)) == (pytest.approx(len(TIMES_S) / 256), [(2, "go")])
+
+
 def test_xdf_joins_the_streams_of_a_headband_that_reconnected(tmp_path):
     streams = [("EEG", ELECTRODES, TIMES_S + later_s, VALUES_UV.T, 0) for later_s in (30, 0, 0.001)]
     assert [round(segment.start_s, 3) for segment in read(tmp_path, xdf(*streams)).segments] == [0, 30]

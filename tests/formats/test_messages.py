@@ -104,6 +104,24 @@ def test_filtered_eeg_is_read_if_there_is_no_other(tmp_path):
     np.testing.assert_allclose(joined(read(tmp_path, muse_player(rows=rows))), VALUES_UV, atol=0.001)
 
 
+def test_eeg_that_starts_late_is_found(tmp_path):
+    before = "".join(f"{UNIX_S - 60 + row / 100}, /muse/optics, 0.5, 0.5, 0.5\n" for row in range(6000))
+    np.testing.assert_allclose(joined(read(tmp_path, before + muse_player())), VALUES_UV, atol=0.001)
+
+
+@pytest.mark.parametrize("address", ["EEG", "/muse/eeg"])
+def test_two_people_are_told_apart_by_a_column(address, tmp_path):
+    rows = (
+        f'{UNIX_S + row / 256},{name},{address},"{",".join(map(str, sign * sample))}"'
+        for row, sample in enumerate(VALUES_UV.T)
+        for name, sign in (("Muse-11", 1), ("Muse-22", -1))
+    )
+    content = "\n".join(["time,Device,type,data", *rows, ""])
+    with pytest.raises(InputError, match=r"holds 2 headbands \(Muse-11, Muse-22\)"):
+        read(tmp_path, content)
+    np.testing.assert_allclose(joined(read(tmp_path, content, "#Muse-22")), -VALUES_UV, atol=0.001)
+
+
 def test_two_people_are_told_apart_by_their_addresses(tmp_path):
     other_uv = counts(seed=1) * STEP_UV
     content = muse_player("Person0") + muse_player("Person1", messages(other_uv))

@@ -48,6 +48,7 @@ _OTHER_SENSORS = {
     "PPG": re.compile(".*(ppg|optics|ambient|infrared).*|ir|red"),
     "motion": re.compile("(acc|gyro).*|[xyz]"),
 }
+_SENDER = re.compile(r"(device|headband|headset|participant|subject)(_?(id|name))?|serial(_number)?")
 _PIECES = ("segment", "round", "epoch", "trial")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 _SOURCES = {"raw_": "Mind Monitor CSV", "eeg_": "Muse Direct or Muse Lab CSV"}
@@ -78,7 +79,8 @@ def find_columns(head: str) -> Columns:
     if layout and len(find_electrodes(layout.names)) > 1:
         return _named_columns(layout, lines[:_ROWS_SEEN])
     if messages := find_messages(lines):
-        return _message_columns(_past_times(messages, lines), layout)
+        header = layout or find_layout(lines[0], lambda names: _find(_SENDER, names) is not None)
+        return _message_columns(_past_times(messages, lines), header)
     return _headerless_columns(head)
 
 
@@ -187,8 +189,9 @@ def _clock_kind(cells: Sequence[str]) -> ClockKind:
 
 
 def _message_columns(messages: Messages, header: Layout | None) -> Columns:
-    """The header, if there is one, adds nothing to what the rows show."""
+    """The rows show the layout. A header, if there is one, may add which column names the headband."""
     cells = messages.first
+    messages = replace(messages, sender=_find(_SENDER, header.names if header else ()))
     values = cells[messages.values].split(",") if messages.inner_separator == "," else []
     if len(values) >= 8 and all(value.lstrip("-").isdigit() for value in values):
         raise FormatError(

@@ -80,7 +80,7 @@ def _sections(pieces: _Pieces, parts: Parts) -> list[_Section]:
             raise TooLargeError(f"changes its header more than the limit of {MAX_HEADERS} times; split it")
         while len(head) < HEAD_BYTES and (more := pieces.take()):
             head += more
-        section = _Section(line + 1, find_columns(decode(head[:HEAD_BYTES])))
+        section = _Section(line + 1, _columns(head))
         sections.append(section)
         start = 0
         for _ in range(section.columns.layout.header_lines):
@@ -90,6 +90,14 @@ def _sections(pieces: _Pieces, parts: Parts) -> list[_Section]:
             section.pieces.append(rows)
             check_samples(n_samples := n_samples + rows.samples_uv.shape[1])
     return sections
+
+
+def _columns(head: bytes) -> Columns:
+    """In a table of messages, other sensors may send for a while before the EEG starts."""
+    try:
+        return find_columns(decode(head[:HEAD_BYTES]))
+    except FormatError:
+        return find_columns(decode(head))
 
 
 def _parse_section(pieces: _Pieces, section: _Section, parts: Parts) -> Iterator[tuple[Rows, int]]:

@@ -23,7 +23,7 @@ MARKER_PLACE, MOTION_PLACES, VALUES_PLACE = 1000, tuple(range(1001, 1007)), 1007
 _ADDRESS = re.compile(
     r"(?:(?P<sender>.*)/)?(?P<sensor>(?:notch_?filtered_?)?eeg|acc[a-z]*|gyro[a-z]*)(?:/\d+)?", re.IGNORECASE
 )
-_MARKER = re.compile(r"(?:.*/)?(?:markers?|annotations?)(?P<number>/\d+)?", re.IGNORECASE)
+_MARKER = re.compile(r"(?:.*?)(?P<name>(?:^|/)(?:markers?|annotations?)(?P<number>/\d+)?)", re.IGNORECASE)
 _WRAPPING = "\"'[]()"
 _UNWRAP = str.maketrans("", "", _WRAPPING)
 _PETAL_STAMPS = 5  # an id and four time fields come before its values
@@ -39,6 +39,7 @@ class Messages:
     values: int
     inner_separator: str | None  # between the values, if they share a cell
     sensor: str  # raw EEG, or else notch-filtered
+    sender: int | None = None  # a column that names the headband
 
     @property
     def source(self) -> str:
@@ -89,7 +90,12 @@ def message_cells(
     text: str, messages: Messages, layout: Layout, kinds: dict[int, Kind], is_wanted: Callable[[str], bool]
 ) -> tuple[dict[int, Cells], set[str]]:
     """The cells as `parse_cells` would give them for a column per value, and everyone who sent EEG."""
-    lines, addresses, values = zip(*_row_pattern(messages).findall(text), strict=True)
+    lines, devices, addresses, values = zip(*_row_pattern(messages).findall(text), strict=True)
+    if messages.sender is not None:
+        addresses = tuple(
+            f"{_bare(device)}/{_bare(address).lstrip('/')}"
+            for device, address in zip(devices, addresses, strict=True)
+        )
     numbers = {address: number for number, address in enumerate(set(addresses))}
     by_row = np.fromiter(map(numbers.__getitem__, addresses), np.int32, len(addresses))
     sensors = {number: m for address, number in numbers.items() if (m := _ADDRESS.fullmatch(_bare(address)))}
@@ -120,13 +126,14 @@ def message_cells(
 
 
 def _row_pattern(messages: Messages) -> re.Pattern[str]:
-    """It matches every line, and gives the line, its address and its values."""
+    """It matches every line, and gives the line, its sender, its address and its values."""
     separator = re.escape(messages.separator)
     padding = "" if messages.separator == " " else " *+"
     cell = rf'(?>{padding}"[^"\n]*+"|[^{separator}\n]*+)'
     address = rf"(?:{cell}{separator}){{{messages.address}}}({cell})"
+    sender = "()" if messages.sender is None else rf"(?:{cell}{separator}){{{messages.sender}}}({cell})"
     values = rf"(?:{cell}{separator}){{{messages.values}}}({cell if messages.inner_separator else '.*'})"
-    return re.compile(rf"^((?=(?:{address})?)(?:{values})?.*)", re.MULTILINE)
+    return re.compile(rf"^((?=(?:{sender})?)(?=(?:{address})?)(?:{values})?.*)", re.MULTILINE)
 
 
 def _bare(cell: str) -> str:
@@ -134,7 +141,7 @@ def _bare(cell: str) -> str:
 
 
 def _sender(address: re.Match[str]) -> str:
-    return (address["sender"] or "").strip("/") or "Muse"
+    return (address["sender"] or "").strip("/").removesuffix("/muse") or "Muse"
 
 
 def _parse_rows(
@@ -179,4 +186,4 @@ def _markers(
     first_value = re.compile(rf"\s*(?:'(.*?)'(?=\W|$)|\"\[?(.*?)\]?\"|([^{re.escape(separator)}]*))")
     for row in np.flatnonzero(np.isin(by_row, list(marks))).tolist():
         mark, text = marks[by_row[row]], first_value.match(values[row])
-        yield row, mark[0] if mark["number"] or not text else "".join(text.groups(""))
+        yield row, mark["name"] if mark["number"] or not text else "".join(text.groups(""))

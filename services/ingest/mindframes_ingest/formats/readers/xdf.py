@@ -12,7 +12,13 @@ import pyxdf
 from mindframes_ingest.formats.channels import find_electrodes
 from mindframes_ingest.formats.clock.joins import merge_motion
 from mindframes_ingest.formats.parts import Parts
-from mindframes_ingest.formats.readers.xdf_clocks import Stream, Times, on_eeg_clock, share_inside
+from mindframes_ingest.formats.readers.xdf_clocks import (
+    Stream,
+    Times,
+    on_eeg_clock,
+    share_inside,
+    stamped_in_seconds,
+)
 from mindframes_ingest.formats.stored import (
     FormatError,
     Stored,
@@ -63,7 +69,11 @@ def _load(path: Path) -> list[Stream]:
 
     with path.open("rb") as file:
         streams, _ = pyxdf.load_xdf(file, on_chunk=note, synchronize_clocks=False, dejitter_timestamps=False)
-    return [s | {"chunks": chunks[s["info"]["stream_id"]]} for s in streams if len(s["time_stamps"])]
+    return [
+        stamped_in_seconds(stream | {"chunks": chunks[stream["info"]["stream_id"]]})
+        for stream in streams
+        if len(stream["time_stamps"])
+    ]
 
 
 def _headbands(streams: list[Stream]) -> list[Stream]:

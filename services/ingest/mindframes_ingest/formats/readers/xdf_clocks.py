@@ -12,6 +12,15 @@ Stream = dict[str, Any]
 _MAX_WRITING_DELAY_S = 5.0  # LabRecorder writes what each stream has sent twice a second
 
 
+def stamped_in_seconds(stream: Stream) -> Stream:
+    """LSL takes any number as a stamp, and some programs give it milliseconds. The stated rate shows that."""
+    stamps, rate_hz = stream["time_stamps"], float(stream["info"]["nominal_srate"][0])
+    steps = np.diff(stamps[:: max(round(rate_hz), 1)][:100])  # over a second each
+    if rate_hz < 1 or not len(steps) or not 500 < np.median(steps) < 2000:
+        return stream
+    return stream | {"time_stamps": stamps / 1000, "chunks": np.array(stream["chunks"]) / (1, 1000, 1000)}
+
+
 def on_eeg_clock(stream: Stream, eeg: Stream) -> tuple[Times, bool]:
     """The stream's times, and whether they are only as good as the order in which the file was written.
 
