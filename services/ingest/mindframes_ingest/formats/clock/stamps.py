@@ -26,11 +26,13 @@ def keeps_time(cells: Sequence[str]) -> bool:
         )
     except (IndexError, ValueError, FormatError):
         return False
-    if len(stamps) <= 4 * PACKET_SAMPLES or not np.isfinite(stamps).all():
+    if len(stamps) <= 12 * PACKET_SAMPLES or not np.isfinite(stamps).all():
         return False
     # The steps within a packet may be 0, and one step may be a gap.
     periods = np.diff(stamps[:: 2 * PACKET_SAMPLES]) / (2 * PACKET_SAMPLES)
-    return bool(periods.min() >= 0) and clock_unit_s(float(np.median(periods))) is not None
+    period = float(np.median(periods))
+    is_steady = periods.min() >= 0 and np.mean(np.abs(periods - period) < period / 2) > 0.7
+    return bool(is_steady) and clock_unit_s(period) is not None
 
 
 def real_times_s(clocks: Sequence[tuple[NDArray[np.float64], ClockKind]]) -> NDArray[np.float64] | None:
