@@ -71,6 +71,21 @@ def test_a_joined_file_is_cut_within_its_parts_and_across_them(clip, tmp_path, k
     assert_header_is_enough(reel)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "codecs"), [(".vob", "mpeg2video -c:a ac3"), (".mpg", "mpeg1video -c:a mp2")]
+)
+def test_joined_program_streams_are_cut_to_the_frame(clip, tmp_path, suffix, codecs):
+    options = f"-t {PART_S} -q:v 2 -g 15 -bf 0 -c:v {codecs}"
+    parts = [clip(suffix, f"-ss {n * PART_S} {options}") for n in range(3)]
+    source, whole = join(parts, tmp_path / f"joined{suffix}"), in_a_row(parts)
+    assert probe(source).duration_s == pytest.approx(3 * PART_S, abs=0.15)
+    asked = spans(13.2, 14.3, 1.7, 2.2, 4.71, 7.4, 9.13, 9.9, 11.3, 12.9, 15.6, 16.1, 17.1, 17.9)
+    cut = cut_reel(source, asked, tmp_path / "reel.mp4", exact=True)
+    played = decode(tmp_path / "reel.mp4")
+    assert played.numbers == [whole.numbers[frame] for frame in whole.shown(asked)]
+    assert np.abs(sound_offsets_s(whole, played, cut)).max() <= 0.012
+
+
 def test_keyframes_pictures_and_the_ffmpeg_program_use_the_same_clock(clip, tmp_path):
     parts = parts_of(clip, "back")
     source, whole = join(parts, tmp_path / "joined.ts"), in_a_row(parts)

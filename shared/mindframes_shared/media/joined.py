@@ -1,4 +1,4 @@
-"""Transport streams that were joined end to end, or whose clock jumps for any other reason.
+"""MPEG streams that were joined end to end, or whose clock jumps for any other reason.
 
 FFmpeg measures and seeks by timestamps, so it takes such a file for one of its parts. Here the parts are
 found, and named in a script for its `concat` demuxer, which plays them in a row on one clock.
@@ -27,7 +27,11 @@ OPENING_BYTES = 4096
 # For reading stamps alone: without parsers, a packet is what the file holds under one stamp.
 SCAN_OPTIONS = {"fflags": "+noparse+nofillin", "merge_pmt_versions": "1"}
 PART_OPTIONS = {"protocol_whitelist": "subfile,file"}
-SCRIPT_OPTIONS = {"protocol_whitelist": "data,subfile,file", "format_whitelist": "concat,mpegts", "safe": "0"}
+SCRIPT_OPTIONS = {
+    "protocol_whitelist": "data,subfile,file",
+    "format_whitelist": "concat,mpegts,mpeg",
+    "safe": "0",
+}
 _CLOCK_HZ, _WRAP = 90_000, 1 << 33
 _PACKET_BYTES = 188
 _SORTED_WITHIN = 256  # packets
@@ -62,9 +66,14 @@ class _Run:
         return not is_back and abs(_step_s(self.last.tick, stamp.tick)) <= MAX_GAP_S
 
 
-def is_transport_stream(opening: bytes) -> bool:
-    """Each packet starts with "G". Camcorders put 4 bytes before it, and some receivers 16 after."""
-    return any(opening[at::size].startswith(b"G" * 12) for size in (188, 192, 204) for at in range(size))
+def joinable_format(opening: bytes) -> str | None:
+    """FFmpeg's name for a transport stream, or for a program stream, such as a DVD's.
+
+    A transport packet starts with "G". Camcorders put 4 bytes before it, and some receivers 16 after.
+    """
+    if any(opening[at::size].startswith(b"G" * 12) for size in (188, 192, 204) for at in range(size)):
+        return "mpegts"
+    return "mpeg" if opening.startswith(b"\0\0\1\xba") else None
 
 
 def read_stamps(container: InputContainer) -> Iterator[Stamp]:
@@ -74,7 +83,7 @@ def read_stamps(container: InputContainer) -> Iterator[Stamp]:
             yield Stamp(at_byte, packet.stream_index, tick)
 
 
-def find_parts(stamps: Iterable[Stamp], size: int) -> dict[range, float]:
+def find_parts(stamps: Iterable[Stamp], size: int, *, has_tables: bool = True) -> dict[range, float]:
     """The bytes of each part that keeps to one clock, and the seconds from its first stamp to its last.
 
     A run too short to be a part is damage, a still picture, or the place where one track has
@@ -86,6 +95,8 @@ def find_parts(stamps: Iterable[Stamp], size: int) -> dict[range, float]:
         if _step_s(run.first.tick, run.last.tick) < MIN_PART_S:
             ticks_between.append(run.first.tick)
             continue
+        if parts and not has_tables:  # what lies before its first stamp is the end of the part before
+            run.start_byte = run.first.at_byte
         if parts and (parts[-1].takes(run.first) or _are_stills(parts[-1], ticks_between, run)):
             parts[-1].last, parts[-1].latest, parts[-1].stop_byte = run.last, run.latest, run.stop_byte
         else:

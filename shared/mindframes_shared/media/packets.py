@@ -52,7 +52,7 @@ def _seek(
             return iter(())  # MP3 and ADTS would read on from where they were, counting from 0
         container.seek(tick, stream=by, backward=False)
     packets = demux(container, track)
-    if container.format.name == "mpeg" and not at_start:
+    if container.format.name in ("mpeg", "concat") and not at_start:  # joined parts may be "mpeg"
         # The seek lands inside a frame. Times are one frame out until the next that the file itself states.
         return dropwhile(lambda packet: packet.pos is None, islice(packets, 1, None))
     return packets

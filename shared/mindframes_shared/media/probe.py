@@ -128,12 +128,12 @@ def _open(url: str, options: dict[str, str], format: str | None = None) -> Input
 
 
 def _joined_script(path: Path, name: str) -> str | None:
-    """What plays the parts of a joined transport stream in a row. None for any other file."""
+    """What plays the parts of a joined MPEG stream in a row. None for any other file."""
     with path.open("rb") as file:
-        if not joined.is_transport_stream(file.read(joined.OPENING_BYTES)):
+        if not (format := joined.joinable_format(file.read(joined.OPENING_BYTES))):
             return None
     stat = path.stat()
-    parts = _parts(file_url(path), stat.st_size, stat.st_mtime_ns)
+    parts = _parts(file_url(path), format, stat.st_size, stat.st_mtime_ns)
     if not parts:
         return None
     # Tracks are matched by their places, and each keeps its decoder. A part may lack the last of them.
@@ -149,13 +149,13 @@ def _joined_script(path: Path, name: str) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _parts(url: str, size: int, _version: int) -> tuple[joined.Part, ...]:
+def _parts(url: str, format: str, size: int, _version: int) -> tuple[joined.Part, ...]:
     """Empty where the clock never jumps. Telling takes a reading of the whole file."""
     with _open(url, LOCAL_ONLY | joined.SCAN_OPTIONS) as container:
-        found = joined.find_parts(joined.read_stamps(container), size)
+        found = joined.find_parts(joined.read_stamps(container), size, has_tables=format == "mpegts")
     parts = []
     for extent, stamped_s in islice(found.items(), joined.MAX_PARTS + 1) if len(found) > 1 else ():
-        with _open(part_url := joined.part_url(url, extent), joined.PART_OPTIONS, "mpegts") as container:
+        with _open(part_url := joined.part_url(url, extent), joined.PART_OPTIONS, format) as container:
             # The tables of the part before may name a track of which this one holds nothing.
             silent = [
                 t for t in container.streams.audio if t.codec_context and not t.codec_context.sample_rate
@@ -199,7 +199,7 @@ def origin_s(container: InputContainer) -> float:
 
 def format_name(container: InputContainer) -> str:
     name = container.format.name.partition(",")[0]
-    return "mpegts" if name == "concat" else name  # only transport streams are played in a row
+    return "mpegts" if name == "concat" else name  # joined program streams count as that too
 
 
 def fraction(rational: Fraction | None) -> Fraction:
@@ -257,12 +257,9 @@ def describe(container: InputContainer, path: Path, name: str | None = None) -> 
 
 def _channels(container: InputContainer, audio: av.AudioStream) -> int:
     """Professional cameras record each channel as an uncompressed track."""
-    layout, codec = audio.codec_context.layout, audio.codec_context.name
-    if layout.nb_channels > 1 or not codec.startswith("pcm_"):
-        return layout.nb_channels
-    return sum(
-        track.codec_context.layout.nb_channels for track in container.streams.audio if track.codec_context
-    )
+    own: int = audio.codec_context.layout.nb_channels
+    is_split = own == 1 and audio.codec_context.name.startswith("pcm_")
+    return len(container.streams.audio) if is_split else own
 
 
 def _start_s(container: InputContainer, track: Stream) -> float:
