@@ -108,6 +108,14 @@ def test_an_audiobook_keeps_its_title_and_chapters(clip, tmp_path, suffix):
     assert [(round(c.start_s, 1), c.text) for c in probe(reel).chapters] == [(0, "One"), (2, "Two")]
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_the_sound_keeps_its_language(clip, tmp_path, suffix):
+    source, reel = tmp_path / "talk.mp4", tmp_path / f"reel{suffix}"
+    ffmpeg("-i", clip(), "-c", "copy", "-metadata:s:a", "language=ita", source)
+    cut_reel(source, spans(0, 2), reel, exact=True)
+    assert [t["tags"]["language"] for t in ffprobe(reel)["streams"] if t["codec_type"] == "audio"] == ["ita"]
+
+
 def test_a_reel_keeps_the_title_unless_given_another(clip, tmp_path):
     source, reel = clip(".mp4", f"-t 2 -metadata title=Talk {H264}"), tmp_path / "reel.mp4"
     for title, expected in ((None, "Talk"), ("Two\nlines", "Two lines")):

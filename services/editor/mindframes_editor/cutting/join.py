@@ -45,6 +45,8 @@ def join_reel(
             tracks.append(video_packets(file, inputs, source, plan, pieces_folder))
         if plan.lane:
             tracks.append(audio_packets(file, inputs, source, plan.lane, container, lane_path))
+            if plan.language:
+                file.streams.audio[0].metadata["language"] = plan.language
         if codec := container.subtitle_codec:
             tracks += [subtitle_packets(file, codec, track, plan.spans) for track in subtitles]
         set_title(file, plan.title)

@@ -14,7 +14,7 @@ from mindframes_shared.domain.limits import MAX_MOMENTS, MAX_VIDEO_S
 from mindframes_shared.domain.spans import total_s
 from mindframes_shared.domain.timeline import Span
 from mindframes_shared.domain.times import format_time
-from mindframes_shared.media.probe import Media, describe, main_audio, main_video, open_media
+from mindframes_shared.media.probe import Media, describe, main_audio, main_video, open_media, tag
 from mindframes_shared.runtime.progress import Progress, ignore, part
 
 
@@ -27,6 +27,7 @@ class Plan:
     parameter_sets: tuple[bytes, ...] = ()  # of copied H.264, from its header and from its stream
     title: str = ""
     caveats: tuple[str, ...] = ()  # what this container costs, and which one would not
+    language: str = ""  # of the sound
 
     @property
     def pieces(self) -> tuple[Piece, ...]:
@@ -69,7 +70,8 @@ def plan_reel(
         video, audio = main_video(file) if container.video_encoder else None, main_audio(file)
         if video is None and audio is None:
             raise InputError(f"{source.name} has no sound; give the output a video extension, such as .mp4.")
-        plan = Plan(container, tuple(spans), (), None, title=media.title)
+        language = tag("language", audio.metadata) if audio else ""
+        plan = Plan(container, tuple(spans), (), None, title=media.title, language=language)
         if video:
             flags = [exact] * len(spans) if isinstance(exact, bool) else exact
             plan = _with_picture(plan, Picture(file, video), media, flags, reencode, progress)
