@@ -245,7 +245,7 @@ def test_with_no_recording_the_pictures_decide(tmp_path, monkeypatch):
     report = command("reel", video, "-o", tmp_path / "reel.mp4", "--by", "arousal", "--length", "auto")
     assert edges(report) == [(pytest.approx(16, abs=4), pytest.approx(40, abs=1))]
     assert {interval["basis"] for interval in report["intervals"]} == {"content"}
-    assert report["caveats"] == ["The moments were chosen from the video's content, not from your EEG."]
+    assert report["caveats"] == ["The ranking comes from the video's content, not from your EEG."]
 
 
 @needs_data
@@ -267,7 +267,7 @@ def test_the_models_fill_blend_transcribe_and_caption(tmp_path, monkeypatch):
     assert [interval["basis"] for interval in blend["intervals"]] == ["blend", "content", "blend"]
     assert blend["intervals"][0]["score"] < blend["intervals"][2]["score"]
 
-    filled = reel("--fill", "--length", "auto", "--transcribe", "--emotion", 0)
+    filled = reel("--by", "interest", "--fill", "--length", "auto", "--transcribe", "--emotion", 0)
     assert [interval["basis"] for interval in filled["intervals"]] == ["eeg", "content", "eeg"]
     (moment,) = filled["moments"]
     assert (filled["edges"], moment["start_s"]) == ("sentences", pytest.approx(7, abs=3))

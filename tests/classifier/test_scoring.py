@@ -57,13 +57,15 @@ def test_a_gap_in_the_recording_was_watched_but_is_unusable():
 
 
 def test_a_stretch_watched_twice_is_combined():
-    def alpha(interval):
-        return next(one.value for one in interval.evidence if one.name == "alpha_suppression")
-
     twice, dull, held, *_ = score(
         [Event(0, "play", 0), Event(40, "seek", 0), Event(60, "seek", 40)]
     ).intervals
-    assert alpha(dull) + 0.3 < alpha(twice) < alpha(held) - 0.3
+    rewind = next(one.value for one in twice.evidence if one.name == "rewind")
+
+    def odds(interval):
+        return np.tan(np.pi * (interval.score - 0.5)) * 4 / np.pi
+
+    assert odds(dull) + 0.3 < odds(twice) - rewind < odds(held) - 0.3
 
 
 def test_a_rewind_is_evidence_and_marks_are_passed_on():

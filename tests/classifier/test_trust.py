@@ -138,3 +138,16 @@ def test_good_minutes_of_a_real_drifting_hour_win_and_are_trusted(good):
 def test_real_eeg_shuffled_in_time_is_not_trusted(n_intervals):
     eeg = real("long/reading-a*").part(20, n_intervals)
     assert max(eeg.shuffled(seed).scores().trust for seed in range(5)) < 0.2
+
+
+def test_one_clear_effect_earns_no_trust_for_the_rest():
+    scores = simulated([0.5] * 20 + [1] + [0.5] * 19).scores()
+    assert scores.trust > 0.6
+    assert not stood_out(scores.rest_trust)
+    assert [one.start_s for one in scores.intervals if one.interested or one.clear] == [400]
+    assert {one.start_s for one in scores.intervals for reason in one.evidence if reason.value > 0} == {400}
+
+
+def test_a_log_that_outlasts_the_headband_says_what_was_watched():
+    scores = score(simulated([0.5] * 3).features(), [Event(0, "play", 0), Event(100, "pause", 100)])
+    assert [one.signal for one in scores.intervals] == ["good"] * 3 + ["unusable"] * 2

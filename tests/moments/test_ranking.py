@@ -30,7 +30,7 @@ def test_with_no_recording_the_content_ranks_and_says_so(by, best):
     scores = rank_by(Choice(by=by), unrecorded(100.5, 20), CONTENT, recorded=False)
     assert [index for index, interval in enumerate(scores.intervals) if interval.interested] == [best]
     assert scores.intervals[-1].end_s == 100.5
-    assert caveats(scores, 100.5) == ["The moments were chosen from the video's content, not from your EEG."]
+    assert caveats(scores, 100.5) == ["The ranking comes from the video's content, not from your EEG."]
 
 
 @pytest.mark.parametrize("interval_s", [0, 0.001])

@@ -132,7 +132,7 @@ def test_a_clear_effect_on_a_dull_passage_wins_and_says_so(part, trust):
 
 
 def test_where_the_eeg_is_level_the_words_decide_the_rest():
-    moments = select("40%", eeg("chat 3")).moments
+    moments = select("40%", replace(eeg("chat 3"), rest_trust=0)).moments
     assert set(parts_in(moments)) - {"chat 3"} <= {
         "compass",
         "dance",
@@ -144,12 +144,16 @@ def test_where_the_eeg_is_level_the_words_decide_the_rest():
     assert {"words", "eeg"} <= {moment.basis for moment in moments}
 
 
+def test_a_trusted_eeg_with_no_clear_effect_does_not_choose_an_aside():
+    assert not ASIDES.intersection(parts_in(select("50%", eeg("advert", level=0.55)).moments, 0.1))
+
+
 def test_an_untrusted_eeg_changes_nothing_and_gives_no_reason():
     selection = select("30%", eeg("chat 2", trust=0.05, interested_from=2))
     assert selection.moments == select("30%").moments
     assert caveats(selection.scores, DURATION_S) == [
         "Nothing in the EEG stood out from noise and drift (trust 0.05 of 1).",
-        "The moments were chosen from the words, not from your EEG.",
+        "The ranking comes from the words, not from your EEG.",
     ]
 
 
@@ -295,3 +299,48 @@ def test_the_words_beat_chance_by_far_on_real_lectures():
         sum, zip(*(kept_and_expected_s(t, r.moments) for t, r in zip(talks, reels, strict=True)), strict=True)
     )
     assert kept_s / expected_s >= 1.45
+
+
+def texts_of(*parts):
+    """The passages of a talk that has these between two ordinary points."""
+    cues, _ = lecture(dict(enumerate([PARTS["compass"], *parts, PARTS["heat"]])))
+    talk = read_talk(cues, cues[-1].end_s + 1)
+    return list(zip(talk.passages, words_of(talk.passages, talk.cues), strict=True))
+
+
+@pytest.mark.parametrize(
+    "refutation",
+    [
+        "Later trials showed the exact opposite.",
+        "That was false.",
+        "Nobody believes it now, for it is a myth.",
+    ],
+)
+def test_a_claim_stays_with_a_refutation_several_sentences_on(refutation):
+    claim = """
+        Smoke calms a colony by putting its guard bees to sleep. A large survey of apiaries found fewer
+        stings wherever smoke was used. Every handbook printed the explanation. Smoke is therefore a
+        sedative for the nervous system of honeybees. Well, you know, that is what we got told, yeah.
+    """
+    (words,) = [words for _, words in texts_of(claim, refutation, PARTS["chat"]) if "large survey" in words]
+    assert refutation in words
+
+
+def test_a_list_whose_items_are_not_numbered_is_kept_whole():
+    listed = """
+        Colonies have three ways of defending themselves. Guards sting intruders at the entrance, and
+        release an alarm pheromone that recruits their nestmates within seconds. Heat is another weapon.
+        You know, they get on top of it and, I mean, yeah, it gets hot in there, and so that is that, I
+        guess. And then there is glue. They just put it all over the thing, you know, and leave it.
+    """
+    (words,) = [words for _, words in texts_of(listed, PARTS["chat"]) if "three ways" in words]
+    assert "leave it." in words
+
+
+def test_an_advert_with_no_opening_phrase_is_known_by_its_product():
+    advert = """
+        Lately I wear a Veilguard at the hive. Veilguard weaves ventilated triple mesh that honeybees
+        cannot sting through. Professional beekeepers trust Veilguard colony after colony. Order at
+        veilguard dot com.
+    """
+    assert [passage.is_aside for passage, words in texts_of(advert) if "eilguard" in words] == [True]

@@ -12,6 +12,7 @@ def scores_of(values, *, watched=None, marks_s=(), interval_s=20.0, interested_f
             (index + 1) * interval_s,
             value,
             interested=value is not None and value >= interested_from,
+            clear=value is not None and value > 0.9 and (trust or 0) > 0.2,
             signal="unusable" if value is None else "good",
             evidence=() if value is None else (Evidence("made_up", value, f"Interval {index}"),),
         )

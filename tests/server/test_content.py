@@ -89,7 +89,7 @@ def test_a_video_alone_gives_tracks_a_reel_captions_and_words(tmp_path, monkeypa
     with Stack(tmp_path, ("api", "editor", "content"), auto_transcribe="off") as stack:
         client = stack.client
         video = client.upload_video(CLIP)
-        reel = client.make_reel(client.create_viewing(video.id).id, length="8s")
+        reel = client.make_reel(client.create_viewing(video.id).id, length="8s", by="blend")
         assert "content" in " ".join(reel.caveats)
         served, local = client.analyze(video.id), mindframes_json("analyze", CLIP)
         assert (list(served.arousal), list(served.memorability)) == (local["arousal"], local["memorability"])

@@ -22,7 +22,7 @@ def test_the_words_make_a_reel_with_no_recording(stack, unrecorded, tmp_path):
         stack.client.make_reel(unrecorded.id)
     add_subtitles(stack, unrecorded, tmp_path)
     reel = stack.client.make_reel(unrecorded.id, length="25s")
-    assert (reel.trust, [moment.basis for moment in reel.moments]) == (None, ["words"])
+    assert (reel.trust, {moment.basis for moment in reel.moments}) == (None, {"words"})
     assert reel.moments[0].words.startswith("Honeybees navigate")
 
 

@@ -64,9 +64,8 @@ def test_a_video_is_transcribed_and_analysed_and_gives_a_reel_with_no_headband(p
     page.get_by_text("keyboard").first.wait_for()
     button(page, "Analyse").click()
     button(page, "Reel without a headband").click()
-    page.get_by_text("chosen from the words").wait_for()
+    page.get_by_text("comes from the words").wait_for()
     page.get_by_text("More choices").click()
-    with page.expect_response(re.compile("/moments.*by=memorability")) as ranked:
-        page.get_by_label("Rank by").select_option("memorability")
-    assert [interval["basis"] for interval in ranked.value.json()["intervals"]] == ["content"]
+    page.get_by_label("Rank by").select_option("memorability")
+    page.get_by_text("comes from the video's content").wait_for()
     look_at(page, "no-headband")

@@ -6,6 +6,7 @@ import time
 from playwright.sync_api import expect
 from pythonosc.udp_client import SimpleUDPClient
 
+from tests.moments import lecture
 from tests.stack import TOKEN, free_udp_port
 from tests.web.browsing import button, set_length
 
@@ -42,13 +43,19 @@ def test_a_server_without_bluetooth_says_so_and_osc_still_connects(page, site, d
     site.client.request("DELETE", f"/viewings/{viewing}/recording")
 
 
-def test_with_no_headband_the_words_choose_and_each_moment_says_so(page, site, demo):
-    page.goto(f"/?viewing={site.client.create_viewing(demo, 'Bareheaded').id}#token={TOKEN}")
+def test_with_no_headband_the_words_choose_and_each_moment_says_so(page, site, tmp_path):
+    sound = ["-f", "lavfi", "-i", f"sine=r=8000:d={lecture.DURATION_S}", tmp_path / "bees.m4a"]
+    subprocess.run(["ffmpeg", "-v", "error", *sound], check=True)
+    video = site.client.upload_video(tmp_path / "bees.m4a").id
+    site.http.put(
+        f"/videos/{video}/transcript", files={"file": lecture.write_srt(tmp_path / "a.srt").read_bytes()}
+    )
+    page.goto(f"/?viewing={site.client.create_viewing(video, 'Bareheaded').id}#token={TOKEN}")
     button(page, "Go by the words").click()
     expect(page.locator(".moments .badge").first).to_have_text("By its words")
-    expect(page.locator(".moments")).to_contain_text("suckers taste")
-    expect(page.locator(".moments")).not_to_contain_text("silence your phones")
-    expect(page.get_by_text("chosen from the words, not from your EEG")).to_be_visible()
+    expect(page.locator(".moments")).to_contain_text("sun as a compass")
+    expect(page.locator(".moments")).not_to_contain_text("homework")
+    expect(page.get_by_text("comes from the words, not from your EEG")).to_be_visible()
 
 
 def test_what_i_missed_leaves_out_what_held_me(page, me, recorded):

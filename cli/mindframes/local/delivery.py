@@ -26,7 +26,7 @@ _RESTS_ON: dict[str | None, str] = {
     "eeg": "EEG",
     "words": "words",
     "content": "pictures",
-    "blend": "EEG+content",
+    "blend": "blend",
     "viewer": "marked",
 }
 
@@ -118,7 +118,7 @@ class Delivery:
             times = f"{format_time(moment.start_s):>7} to {format_time(moment.end_s):>7}"
             score = "   -" if moment.score is None else f"{moment.score:.2f}"
             rests_on = _RESTS_ON.get(moment.basis, "")
-            lines.append(f"{times}  {score}  {rests_on:<11} {gist(moment, words)}".rstrip())
+            lines.append(f"{times}  {score}  {rests_on:<8} {gist(moment, words)}".rstrip())
         lines += caveats(selection.scores, duration_s)
         beside = [path for path in exports if path.parent == self.output.parent]
         lines.append(f"Wrote {', '.join(map(str, [self.output, *beside]))}")

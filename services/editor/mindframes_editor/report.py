@@ -31,24 +31,32 @@ def caveats(scores: Scores, duration_s: float) -> list[str]:
     if total_s(watched) < duration_s - COVERAGE_SLACK_S:
         log = "playback log" if scores.trust is None and scores.model in ("", "words") else "recording"
         said.append(f"The {log} covers only {_name(watched)} of the video's {format_time(duration_s)}.")
-    if scores.trust is not None:
+    unusable = [interval for interval in scores.intervals if interval.signal == "unusable"]
+    is_dead = bool(unusable) and not any(interval.signal == "good" for interval in scores.intervals)
+    if is_dead:
+        said.append("The recording has no usable signal; check the headband's fit.")
+    elif scores.trust is not None:
         said.append(describe_trust(scores.trust))
-    bases = [interval.basis for interval in scores.intervals if interval.score is not None]
-    by_eeg = "eeg" in bases or "blend" in bases
-    stand_ins = " and ".join(name for basis, name in _STAND_INS.items() if basis in bases)
-    if stand_ins and not by_eeg:
-        said.append(f"The moments were chosen from {stand_ins}, not from your EEG.")
-    elif "blend" in bases or "words" in bases:
-        said.append(f"The scores blend your EEG with {stand_ins or _STAND_INS['content']}.")
-    elif bases == ["eeg"]:
-        said.append("Only one interval has a score, so the EEG had nothing to choose between.")
-    elif by_eeg and scores.trust is not None and not stood_out(scores.trust):
-        said.append("The moments that it chose are no better than a random pick.")
-    if by_eeg and (unusable := [interval for interval in scores.intervals if interval.signal == "unusable"]):
+    said += _what_ranked(scores)
+    if unusable and not is_dead:
         there = next((_STAND_INS[one.basis] for one in unusable if one.score is not None), None)
         outcome = f"that part goes by {there}" if there else "that has no score"
         said.append(f"The signal was unusable in {_name(merge(unusable))}; {outcome}.")
     return [*said, *scores.caveats]
+
+
+def _what_ranked(scores: Scores) -> list[str]:
+    bases = [interval.basis for interval in scores.intervals if interval.score is not None]
+    stand_ins = " and ".join(name for basis, name in _STAND_INS.items() if basis in bases)
+    if stand_ins and "eeg" not in bases and "blend" not in bases:
+        return [f"The ranking comes from {stand_ins}, not from your EEG."]
+    if "blend" in bases or "words" in bases:
+        return [f"The scores blend your EEG with {stand_ins or _STAND_INS['content']}."]
+    if bases == ["eeg"]:
+        return ["Only one interval has a score, so the EEG had nothing to choose between."]
+    if bases and scores.trust is not None and not stood_out(scores.trust):
+        return ["So the moments that rest on the EEG are no better than a random pick."]
+    return []
 
 
 def as_data(

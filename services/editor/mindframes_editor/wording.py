@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from mindframes_shared.domain.spans import START
 from mindframes_shared.domain.timeline import Cue, Moment
 from mindframes_shared.domain.times import format_time
+from mindframes_shared.formats.text import join_lines
 
 GIST_CHARACTERS = 60
 _BY_VIEWER = {"mark": "You marked this", "viewer": "You kept this"}
@@ -14,7 +15,7 @@ _BY_BASIS: dict[str | None, str] = {
     "eeg": "Chosen by your EEG",
     "words": "Chosen by its words",
     "content": "Chosen by its pictures",
-    "blend": "Chosen by your EEG and its content",
+    "blend": "Chosen by your EEG and the talk itself",
 }
 
 # Control characters, halves of surrogate pairs, and the marks that reorder the text around them.
@@ -42,7 +43,9 @@ def words_of(moments: Sequence[Moment], transcript: Sequence[Cue]) -> list[str]:
         first, end = (bisect_left(cues, time_s, key=_middle_s) for time_s in (moment.start_s, moment.end_s))
         after = bisect_left(starts, _middle_s(moment), key=START)
         under_way = [cue for cue in starts[max(0, after - 1) : after] if cue.end_s > _middle_s(moment)]
-        words.append(one_line(" ".join(cue.text for cue in sorted(cues[first:end], key=START) or under_way)))
+        words.append(
+            one_line(join_lines(cue.text for cue in sorted(cues[first:end], key=START) or under_way))
+        )
     return words
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median, pstdev
 from typing import Literal
 
-from mindframes_shared.domain.spans import clip, overlapping
+from mindframes_shared.domain.spans import clip, overlapping, total_s
 from mindframes_shared.domain.timeline import Interval, Scores, Span
 from mindframes_shared.domain.trust import stood_out
 
@@ -17,9 +17,11 @@ WordTrack = list[float]
 
 # Even at full trust the words keep a say, which settles the order wherever the EEG was level.
 MAX_EEG_WEIGHT = 0.8
-# A clear effect stands above the whole viewing, and far above its noise. It speaks for itself, however
-# unreliable the rest is, and counts for enough to beat the best words from the worst.
-CLEAR_DEVIATIONS, CLEAR_OVER_NOISE, CLEAR_COUNTS_AS = 1.2, 4.0, 4.0
+# A clear effect speaks for itself, and counts for enough to beat the best words from the worst.
+CLEAR_DEVIATIONS = 5.0
+MIN_CLEAR_SHARE = 0.45  # of a stretch, or of an interval if that is shorter
+MAX_DEVIATIONS = 2.5  # for any other stretch, which may only graze a clear effect
+BESIDE_THE_POINT = -2.55  # words this low, such as an advert or a repeat, give way only to a clear effect
 REWIND_DEVIATIONS = 2.0
 
 
@@ -41,18 +43,24 @@ class Balance:
 
     def __init__(self, scores: Scores, favours: Favours = None) -> None:
         self.intervals = scores.intervals
-        self.weight = eeg_weight(scores.trust, favours)
-        self._heeds_clear_effects = self.weight > 0 and favours != "words"
+        self.weight = eeg_weight(scores.trust if scores.rest_trust is None else scores.rest_trust, favours)
+        self._clear = [interval for interval in scores.intervals if interval.clear and favours != "words"]
         self._deviations = _deviations(scores.intervals)
-        # For a bell curve this is the standard deviation, but highlights do not raise it.
-        self._noise = 1.4826 * median([abs(value) for value in self._deviations.values()] or [0])
 
     def shares(self, span: Span, words: float) -> Shares:
         """A stretch with no usable signal counts as a usual one, so that its words decide."""
-        eeg = pooled(span, self.intervals, lambda interval: self._deviations.get(interval.start_s, 0.0))
-        weight = self.weight
-        if self._heeds_clear_effects and eeg >= max(CLEAR_DEVIATIONS, CLEAR_OVER_NOISE * self._noise):
-            weight, eeg = MAX_EEG_WEIGHT, CLEAR_COUNTS_AS + eeg - CLEAR_DEVIATIONS
+
+        def eeg_up_to(most: float) -> float:
+            return pooled(span, self.intervals, lambda one: min(self._deviations.get(one.start_s, 0.0), most))
+
+        weight, eeg = self.weight, eeg_up_to(MAX_DEVIATIONS)
+        clear = overlapping(self._clear, span)
+        if clear and total_s(clip(clear, span)) >= MIN_CLEAR_SHARE * min(
+            span.duration_s, clear[0].duration_s
+        ):
+            weight, eeg = MAX_EEG_WEIGHT, CLEAR_DEVIATIONS + math.asinh(eeg_up_to(math.inf))
+        elif words < BESIDE_THE_POINT:
+            weight = 0.0
         # The EEG's score includes a rewind, which should count in full however little that is trusted.
         rewind = REWIND_DEVIATIONS * pooled(
             span, self.intervals, lambda interval: _evidence(interval, "rewind")
@@ -95,14 +103,16 @@ def to_deviations(score: float) -> float:
 
 
 def _deviations(intervals: Sequence[Interval]) -> dict[float, float]:
-    """By start: each score's log odds, in standard deviations from the usual."""
+    """By start: each score's log odds, in standard deviations of those that are not clear."""
     # A disturbed interval's score is low by decree, and says nothing about the viewer.
     log_odds = {
         interval.start_s: to_deviations(interval.score)
         for interval in intervals
         if interval.score is not None and _evidence(interval, "disturbance") > -1
     }
-    values = list(log_odds.values()) or [0.0]
+    values = [log_odds[one.start_s] for one in intervals if one.start_s in log_odds and not one.clear] or [
+        0.0
+    ]
     # Highlights pull the mean up, and where most intervals are highlights the median is among them.
     usual, spread = min(median(values), fmean(values)), pstdev(values) or 1.0
     return {start_s: (value - usual) / spread for start_s, value in log_odds.items()}

@@ -51,6 +51,7 @@ class Interval(Span):
     signal: Literal["good", "unusable", "unwatched"] = "good"
     basis: Basis = "eeg"
     evidence: tuple[Evidence, ...] = ()
+    clear: bool = False  # its EEG stands far above the viewing's noise
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Scores:
     marks_s: tuple[float, ...] = ()  # where the viewer said "mark this"
     simulated: bool = False
     trust: float | None = None  # 0 to 1: how much of the EEG's ranking is signal; None without a recording
+    rest_trust: float | None = None  # the same without the `clear` intervals
     caveats: tuple[str, ...] = ()  # sentences on what was doubtful in the inputs
 
 

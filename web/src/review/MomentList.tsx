@@ -15,7 +15,7 @@ const BASES = {
   eeg: "By your EEG",
   words: "By its words",
   content: "By its pictures",
-  blend: "By your EEG and its content",
+  blend: "By your EEG and the talk itself",
   viewer: undefined,
 };
 

@@ -8,14 +8,14 @@ import numpy as np
 from mindframes_classifier.models.model import INPUTS, Model, as_matrix
 from mindframes_classifier.scoring.drift import Drift
 from mindframes_classifier.scoring.evidence import PENALTIES, is_of_the_brain, reasons_of
-from mindframes_classifier.scoring.trust import noise_of, trust_of
+from mindframes_classifier.scoring.trust import Trust, noise_of
 from mindframes_classifier.scoring.viewing import Viewing
 from mindframes_shared.domain.eeg.windows import Floats, Mask
 
 N_PARTS = 4  # of 5 s, so that neighbours share little of a filter's state, or of one artefact
 
 
-def drift_and_trust(viewing: Viewing, model: Model) -> tuple[Drift, float]:
+def drift_and_trust(viewing: Viewing, model: Model) -> tuple[Drift, Trust]:
     """The video's content has no say in either."""
     parts = viewing.in_parts(N_PARTS)
     inputs = as_matrix(INPUTS[model.recipe](parts), model.columns, len(parts.spans))
@@ -41,7 +41,9 @@ def drift_and_trust(viewing: Viewing, model: Model) -> tuple[Drift, float]:
     log_odds += (np.maximum(penalties, np.minimum(trend - means, 0)) - trend)[:, None]
     if viewing.counts.max() < 2:  # intervals too short to split, so neighbours stand in for parts
         log_odds = log_odds[: len(log_odds) // N_PARTS * N_PARTS, -1].reshape(-1, N_PARTS)
-    return drift, trust_of(log_odds)
+        overall = Trust.of(log_odds).overall
+        return drift, Trust(overall, np.zeros(len(means), np.bool_), overall)
+    return drift, Trust.of(log_odds)
 
 
 def _linearised(model: Model, ratios: Floats, baseline: Mask) -> tuple[Model, Floats]:

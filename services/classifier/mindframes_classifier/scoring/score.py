@@ -10,6 +10,7 @@ from mindframes_classifier.scoring.drift import Drift
 from mindframes_classifier.scoring.evidence import evidence_for, is_of_the_brain, reasons_of
 from mindframes_classifier.scoring.parts import drift_and_trust
 from mindframes_classifier.scoring.ranking import demoted, stands_out, to_scores
+from mindframes_classifier.scoring.trust import Trust
 from mindframes_classifier.scoring.viewing import Viewing, covered_s
 from mindframes_shared.domain.eeg.features import Features
 from mindframes_shared.domain.limits import MAX_VIDEO_S
@@ -46,20 +47,22 @@ def score_viewing(
         Interval(span.start_s, span.end_s, None, signal="unusable" if was_played else "unwatched")
         for span, was_played in zip(spans, played, strict=True)
     ]
-    trust = 0.0
+    trust = Trust(0.0, np.zeros(len(spans), np.bool_), 0.0)
     if viewing.usable.any():
         drift, trust = drift_and_trust(viewing, model)
-        intervals = _scored(intervals, viewing, model, rewinds(runs), drift, stood_out(trust))
+        intervals = _scored(intervals, viewing, model, rewinds(runs), drift, trust)
     marks_s = tuple(mark_s for mark_s in playback.marks_s if duration_s is None or mark_s < duration_s + 1)
-    return Scores(tuple(intervals), watched, model.name, marks_s, simulated, trust)
+    return Scores(tuple(intervals), watched, model.name, marks_s, simulated, trust.overall, trust.of_rest)
 
 
 def lay_out(
     features: Features, playback: Playback, duration_s: float | None, interval_s: float
 ) -> tuple[list[Span], list[Span]]:
-    """The video that played while the recording ran, in the order seen, and the video's intervals."""
+    """The video that was watched, in the order seen, and the video's intervals."""
     starts_s = features["start_s"]
     recorded = Span(float(starts_s.min()), float(starts_s.max()) + 1) if len(starts_s) else Span(0, 0)
+    # A log that goes on after the headband has died still says what was watched.
+    recorded = Span(recorded.start_s, max([recorded.end_s, *playback.ends_s[np.isfinite(playback.ends_s)]]))
     runs = playback.runs(recorded, MAX_VIDEO_S if duration_s is None else duration_s)
     end_s = max((run.end_s for run in runs), default=0.0) if duration_s is None else duration_s
     return runs, tile(Span(0.0, end_s), interval_s)
@@ -71,8 +74,9 @@ def _scored(
     model: Model,
     rewound: Sequence[Span],
     drift: Drift,
-    is_signal: bool,
+    trust: Trust,
 ) -> list[Interval]:
+    is_signal = trust.clear | stood_out(trust.of_rest)
     columns = INPUTS[model.recipe](viewing)
     inputs = as_matrix(columns, model.columns, len(intervals))
     reasons = reasons_of(model, inputs, viewing.baseline)
@@ -91,13 +95,14 @@ def _scored(
 
     # The published method gives a verdict of its own.
     interested = log_odds > 0 if model.recipe == "classic" else stands_out(log_odds, viewing.baseline)
-    interested &= (viewing.demotion < 1) & is_signal
+    interested = (interested | trust.clear) & (viewing.demotion < 1) & is_signal
     blended = any(name in columns for name in model.content_columns)
     return [
         replace(
             interval,
             score=float(score),
             interested=bool(interested[row]),
+            clear=bool(trust.clear[row] and interested[row]),
             signal="good",
             basis="blend" if blended else "eeg",
             evidence=evidence_for(reasons, row),

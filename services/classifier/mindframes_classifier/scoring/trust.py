@@ -6,9 +6,13 @@ best two and so on, and the highest counts, because three clear intervals in an 
 reel, however arbitrary the order of the others.
 """
 
+from dataclasses import dataclass
+from statistics import NormalDist
+
 import numpy as np
 
 from mindframes_shared.domain.eeg.windows import Floats, Mask
+from mindframes_shared.domain.trust import stood_out
 
 MIN_INTERVALS = 2
 MAX_DEFICIT = 2  # in deviations of the noise: one very dull interval says little of the others' order
@@ -18,6 +22,28 @@ BEYOND_LUCK = (1.5, 3.2)
 FEW_IN_ALL, FEW_AT_THE_TOP = 3, 1.8
 N_DRAWS = (80, 300)
 _MAX_DRAWN = 40_000  # values in all draws, as far as that allows
+CLEAR_BY_LUCK = 0.3  # intervals in a viewing, on average
+BESIDE_CLEAR_NOISES = 1.5  # an effect seldom fills the intervals at its ends
+
+
+@dataclass(frozen=True)
+class Trust:
+    overall: float
+    clear: Mask  # the intervals that stand far above the noise
+    of_rest: float  # one clear effect says nothing for the order of the others
+
+    @classmethod
+    def of(cls, parts: Floats) -> "Trust":
+        overall, known = trust_of(parts), ~np.isnan(parts)
+        if not stood_out(overall):
+            return cls(overall, np.zeros(len(parts), np.bool_), overall)
+        counts = known.sum(axis=1)
+        means = np.nansum(parts, axis=1) / np.maximum(counts, 1)
+        usual = min(np.median(means[counts > 0]), means[counts > 0].mean())
+        noises = (means - usual) * np.sqrt(counts / parts.shape[1]) / max(noise_of(parts), 1e-9)
+        clear = noises >= NormalDist().inv_cdf(1 - CLEAR_BY_LUCK / np.count_nonzero(counts))
+        clear |= (np.convolve(clear, (1, 1, 1))[1:-1] > 0) & (noises >= BESIDE_CLEAR_NOISES)
+        return cls(overall, clear, min(trust_of(parts[~clear]), overall) if clear.any() else overall)
 
 
 def noise_of(parts: Floats) -> float:

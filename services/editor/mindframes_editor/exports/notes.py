@@ -30,7 +30,9 @@ def markdown(view: View, name: str) -> Files:
         "tags": ["mindframes"],
     }
     front_matter = yaml.safe_dump(
-        {key: value for key, value in properties.items() if value}, allow_unicode=True, sort_keys=False
+        {key: value for key, value in properties.items() if value or (key == "trust" and value == 0)},
+        allow_unicode=True,
+        sort_keys=False,
     )
     blocks = [
         f"---\n{front_matter}---",

@@ -27,8 +27,10 @@ def rank_with_words(
         return ranked, _by_scores(ranked, missed=choice.missed)
     heeded = viewing
     if choice.by == "words":
-        blank = tuple(replace(one, score=None, interested=False, evidence=()) for one in viewing.intervals)
-        heeded, content = replace(viewing, intervals=blank, model="", trust=None), Content()
+        blank = tuple(
+            replace(one, score=None, interested=False, clear=False, evidence=()) for one in viewing.intervals
+        )
+        heeded, content = replace(viewing, intervals=blank, model="", trust=None, rest_trust=None), Content()
     judge = _WithWords(heeded, content, favours)
     return replace(viewing, intervals=judge.intervals(talk), model=heeded.model or "words"), judge
 

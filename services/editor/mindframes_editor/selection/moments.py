@@ -205,7 +205,7 @@ def _why_nothing(scores: Scores, *, missed: bool) -> str:
     if all(interval.score is None for interval in scores.intervals):
         return (
             "No interval has a usable signal, so there is nothing to rank; "
-            "check the headband's fit, or add subtitles so that the words can decide."
+            f"check the headband's fit{'' if missed else ', or let the words of its subtitles decide'}."
         )
     if missed:
         return "Your attention was not low anywhere with a good signal, so you missed nothing."

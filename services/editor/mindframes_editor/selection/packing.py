@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from mindframes_shared.domain.timeline import Span
 
 AIM = 0.04  # of the length; no weaker stretch is looked for once the reel is this near
 TOLERANCE = 0.08
 SHORT_REEL_S = 120.0  # below this, whole thoughts come first, and the tolerance stays as it is here
+DEPTH = 1.75  # lengths
 MAX_GIVEN_UP = 8  # of the chosen stretches, tried in turn where they leave a gap that nothing fits
 
 
@@ -25,15 +27,13 @@ class Packing:
         everything = [*forced, *ranked, *fillers]
         if self._length_s(everything) <= self.budget_s - self.used_s + 1e-6:
             return set(everything)
-        picks, short_s = self._fill(forced, ranked)
-        is_long = self.budget_s >= SHORT_REEL_S
-        other_orders = [
-            [index for index in ranked if index != given_up]
-            for given_up in picks[::-1][:MAX_GIVEN_UP]
-            if is_long
-        ]
-        if is_long or len(picks) == len(ranked):
-            other_orders.append(ranked + fillers)
+        picks, short_s = self._fill(forced, near_the_top := self._near_the_top(ranked))
+        other_orders = [ranked + fillers] if len(picks) == len(ranked) else []
+        if self.budget_s >= SHORT_REEL_S:
+            giving_up = (
+                [index for index in near_the_top if index != one] for one in picks[::-1][:MAX_GIVEN_UP]
+            )
+            other_orders = [*giving_up, ranked, ranked + fillers]
         for order in other_orders:
             if short_s > self._tolerance_s or not (picks or forced or self.used_s):
                 picks, short_s = min((picks, short_s), self._fill(forced, order), key=lambda trial: trial[1])
@@ -42,6 +42,13 @@ class Packing:
     @property
     def _tolerance_s(self) -> float:
         return TOLERANCE * max(self.budget_s, SHORT_REEL_S)
+
+    def _near_the_top(self, ranked: list[int]) -> list[int]:
+        """As far down as a gap is worth filling from."""
+        before_s = accumulate((self.spans[index].duration_s for index in ranked), initial=0.0)
+        return [
+            index for index, used_s in zip(ranked, before_s, strict=False) if used_s < DEPTH * self.budget_s
+        ]
 
     def _fill(self, forced: set[int], order: Sequence[int]) -> tuple[list[int], float]:
         """The picks, and the seconds by which they fall short."""

@@ -11,6 +11,7 @@ from mindframes_shared.domain.timeline import Basis, Evidence, Interval, Scores,
 DECIDING_SHARE = 0.3
 MIN_REASON_SHARE = 0.25  # of the strongest reason from the same source
 MIN_SCORED_SHARE = 0.5
+_NOT_ATTENTION = ("tension", "weak_signal", "disturbance")  # these lower a score, and are no reason
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def by_intervals(span: Span, intervals: Sequence[Interval], usual: float, *, mis
 def deciding(evidence: Sequence[Evidence], *, missed: bool = False) -> tuple[Evidence, ...]:
     """Without what spoke against choosing it, or hardly counted. A value of 0 is a remark, and stays."""
     sign = -1 if missed else 1
+    evidence = [one for one in evidence if one.name not in _NOT_ATTENTION]
     least = MIN_REASON_SHARE * max([0, *(sign * one.value for one in evidence)])
     return tuple(one for one in evidence if one.value == 0 or sign * one.value >= least)
 

@@ -38,6 +38,7 @@ def _item(count: str, ordinal: str, unspaced: str) -> re.Pattern[str]:
 
 
 REVERSAL = _pattern(**_TABLE["reversal"])
+REFUTATION = _pattern(**_TABLE["refutation"])
 DANGLING = _pattern(**_TABLE["dangling"])
 CONTINUING = _pattern(**_TABLE["continuing"])
 NEW_TOPIC = _pattern(**_TABLE["new_topic"])

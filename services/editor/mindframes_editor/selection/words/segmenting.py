@@ -9,6 +9,8 @@ from mindframes_shared.domain.timeline import Span
 USUAL_S = 25.0
 SHORTEST_S, LONGEST_S = 20.0, 90.0  # beyond these, only a strong reason makes a passage
 MAX_PASSAGE_S = 200.0
+MAX_PASSAGE_SENTENCES = 150
+MAX_CLOSING_PAUSE_S = 5.0
 MAX_SILENCE_S = 12.0  # a passage never spans more
 
 OFF_USUAL = 6.0  # times the square of the log ratio
@@ -29,9 +31,15 @@ def segment(
     n_asides = [0, *accumulate(asides)]
     best, firsts = [0.0], [0]
     for end, last in enumerate(sentences, 1):
+        # A pause that closes a passage is part of its length.
+        until_s = (
+            min(sentences[end].start_s, last.end_s + MAX_CLOSING_PAUSE_S)
+            if end < len(sentences)
+            else last.end_s
+        )
         options: list[tuple[float, int]] = []
-        for first in reversed(range(end)):
-            duration_s = last.end_s - sentences[first].start_s
+        for first in reversed(range(max(end - MAX_PASSAGE_SENTENCES, 0), end)):
+            duration_s = until_s - sentences[first].start_s
             if options and duration_s > MAX_PASSAGE_S:
                 break
             speech_s = max(spoken_s[end] - spoken_s[first], 1)

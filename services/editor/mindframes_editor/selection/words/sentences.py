@@ -16,6 +16,8 @@ LONG_PAUSE_S = 2.5  # a silence this long ends a sentence, with or without a ful
 MAX_SENTENCE_S = 40.0  # a longer one has lost its full stops
 MAX_GUESSED_S = 14.0  # of a sentence whose end has to be guessed
 MIN_GUESSED_TOKENS = 4
+MIN_SENTENCE_WORDS = 4
+SHORT_SHARES = (0.15, 0.3)  # of sentences with fewer, in a lecture and in a conversation
 MAX_TOKENS_PER_STOP = 80  # with fewer stops than this, a transcript counts as having none
 
 # In log odds that a sentence ends between two tokens, on top of what the words around them say.
@@ -23,12 +25,14 @@ FULL_STOP = 5.0
 COMMA = 1.0
 CUE_EDGE = 0.7
 NEW_SPEAKER = 3.0
-PER_PAUSE_S = 6.0
+POLITE_ENDING = 6.0
+PER_PAUSE_S = 9.0
 MAX_FOR_PAUSE = 8.0
 
 _CLOSERS = "\"'\u201d\u2019\u00bb\u00ab\u300d\u300f)]\uff09"
 _FULL_STOPS = tuple(".!?\u2026\u3002\uff01\uff1f\u061f\u06d4\u0964\u1362\u104b\u17d4")
 _COMMAS = tuple(",;\uff0c\uff1b\u3001\u060c")
+_JAPANESE_END = re.compile(r"(?:ます|ました|です|でした|ません|ください)\|[^がかねよけしので]")
 _ABBREVIATION = re.compile(r"\W*(?:Mrs?|Ms|Dr|Prof|St|Fig|Eq|vs|cf|al|approx|(?:\w\.)+\w|[A-HJ-Z])\.")
 
 
@@ -92,6 +96,13 @@ def ends_sentence(token: Token, following: Token) -> bool:
     return not _ABBREVIATION.fullmatch(text)
 
 
+def monologue_degree(sentences: Sequence[Sentence]) -> float:
+    """From 0, for a conversation, which is full of very short sentences, to 1, for a lecture."""
+    short_share = sum(len(sentence.words) < MIN_SENTENCE_WORDS for sentence in sentences) / len(sentences)
+    low, high = SHORT_SHARES
+    return min(max((high - short_share) / (high - low), 0), 1)
+
+
 def contexts(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """What the model of sentence starts sees before each word: `|` is that place, and `*` any term."""
     common = common_words()
@@ -127,6 +138,9 @@ def _start_odds(
             pause_s = 0
         elif is_unspaced(token.word) and token.offset > before.offset + len(before.text):
             odds[index] += COMMA
+        if is_unspaced(token.word):
+            around = "".join(one.word for one in tokens[max(index - 4, 0) : index]) + "|" + token.word
+            odds[index] += POLITE_ENDING * bool(_JAPANESE_END.search(around))
         odds[index] += FULL_STOP * stops[index] + COMMA * before.text.endswith(_COMMAS)
         odds[index] += min(PER_PAUSE_S * max(pause_s, 0), MAX_FOR_PAUSE)
     return odds

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindframes_editor.selection.words import phrases
-from mindframes_editor.selection.words.boundaries import MIN_SENTENCE_WORDS, opens_badly
-from mindframes_editor.selection.words.sentences import Sentence
+from mindframes_editor.selection.words.boundaries import opens_badly
+from mindframes_editor.selection.words.sentences import Sentence, monologue_degree
 from mindframes_editor.selection.words.terms import common_words, cosine, rarities, vector
 from mindframes_editor.selection.words.weights import Weights
 
@@ -29,18 +29,24 @@ _KINDS_OF_WORD = {
 # The measures behind each reason. Each is standardised within the talk, so none depends on its subject.
 MEASURES = {
     "main_subject": ("centrality", "shared_terms", "term_frequency", "recurring_phrases"),
-    "new_ideas": ("first_mentions", "lasting_first_mentions", "fresh_terms", "lasting_fresh_terms", "echoes"),
+    "new_ideas": (
+        "first_mentions",
+        "lasting_first_mentions",
+        "fresh_terms",
+        "lasting_fresh_terms",
+        "position",
+        "echoes",
+    ),
     "substance": ("length", "distinct_terms", "term_share", "long_words", "word_length"),
-    "statement": ("question", "leaning", "position", *_KINDS_OF_WORD),
+    "statement": ("question", "leaning", *_KINDS_OF_WORD),
 }
 REASONS = (*MEASURES, "key_point", "definition")
 # In standard deviations, and not learnt: the meetings that teach the rest seldom stress or define anything.
 KEY_POINT, DEFINITION, SIGNPOST = 0.5, 0.4, -1.0
-# In a lecture, and in a conversation, which is told by its share of very short sentences. Where one person
-# states things throughout, what they are about matters more than how they are put.
-SHORT_SHARES = (0.15, 0.3)
+# In a lecture, and in a conversation. Where one person states things throughout, what they are about matters
+# more than how they are put.
 EMPHASIS = {"main_subject": (2, 0.8), "new_ideas": (1, 1.3), "substance": (1.3, 1), "statement": (0.9, 1.8)}
-FRESH_S, ECHO_S = 60.0, 20.0
+FRESH_S, ECHO_S, LOCAL_S = 60.0, 20.0, 90.0
 PADDING_WORDS = 3  # so that a share of a very short sentence stays small
 LONG_WORD_LETTERS = 8
 HESITATIONS = frozenset({"um", "uh", "er", "erm", "ah", "eh"})
@@ -58,9 +64,11 @@ def worth_by_reason(sentences: Sequence[Sentence], terms: Sequence[list[str]], m
         sum(model.wording.get(key, 0.0) * value for key, value in wording(s).items()) for s in sentences
     ]
     parts["statement"] += np.array(worded)
-    short_share = np.mean([len(sentence.words) < MIN_SENTENCE_WORDS for sentence in sentences])
+    # At the start every term is new, and in a lecture that is where the credits and the outline are.
+    is_lecture = monologue_degree(sentences)
+    parts["new_ideas"] -= is_lecture * _local_mean(np.asarray(parts["new_ideas"]), sentences, durations_s)
     learnt = np.column_stack(
-        [parts[reason] * np.interp(short_share, SHORT_SHARES, EMPHASIS[reason]) for reason in MEASURES]
+        [parts[reason] * np.interp(1 - is_lecture, (0, 1), EMPHASIS[reason]) for reason in MEASURES]
     )
     learnt -= np.average(learnt, 0, durations_s)
     learnt /= _spread(learnt.sum(axis=1), durations_s)
@@ -134,6 +142,14 @@ def _measure_each(sentences: Sequence[Sentence], terms: Sequence[list[str]]) -> 
             "position": sentence.start_s,
         } | {name: sum(map(kind.__contains__, words)) / size for name, kind in _KINDS_OF_WORD.items()}
         last_heard_s |= dict.fromkeys(own, sentence.start_s)
+
+
+def _local_mean(values: Floats, sentences: Sequence[Sentence], weights: Floats) -> Floats:
+    starts_s = np.array([sentence.start_s for sentence in sentences])
+    first, end = (np.searchsorted(starts_s, starts_s + reach_s) for reach_s in (-LOCAL_S, LOCAL_S))
+    sums, totals = (np.concatenate([[0], np.cumsum(terms)]) for terms in (values * weights, weights))
+    means: Floats = (sums[end] - sums[first]) / (totals[end] - totals[first])
+    return means
 
 
 def _spread(centred: Floats, weights: Floats) -> float:
