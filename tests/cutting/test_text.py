@@ -108,6 +108,14 @@ def test_an_audiobook_keeps_its_title_and_chapters(clip, tmp_path, suffix):
     assert [(round(c.start_s, 1), c.text) for c in probe(reel).chapters] == [(0, "One"), (2, "Two")]
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_the_sound_keeps_its_language(clip, tmp_path, suffix):
+    source, reel = tmp_path / "talk.mp4", tmp_path / f"reel{suffix}"
+    ffmpeg("-i", clip(), "-c", "copy", "-metadata:s:a", "language=ita", source)
+    cut_reel(source, spans(0, 2), reel, exact=True)
+    assert [t["tags"]["language"] for t in ffprobe(reel)["streams"] if t["codec_type"] == "audio"] == ["ita"]
+
+
 def test_a_reel_keeps_the_title_unless_given_another(clip, tmp_path):
     source, reel = clip(".mp4", f"-t 2 -metadata title=Talk {H264}"), tmp_path / "reel.mp4"
     for title, expected in ((None, "Talk"), ("Two\nlines", "Two lines")):
@@ -135,6 +143,11 @@ def test_a_sliver_of_a_neighbouring_cue_is_dropped():
 def test_speakers_are_kept_even_where_two_share_a_cue():
     said = [Cue(1, 2, "Why?", "Ann"), Cue(3, 4, "So.", "Bo"), Cue(3, 4, "Oh.", "Ann")]
     assert retime(said, [Span(1, 5)]) == (Cue(0, 1, "Why?", "Ann"), Cue(2, 3, "Bo: So.\nAnn: Oh."))
+
+
+def test_a_cue_that_the_next_would_hide_at_once_is_shown_with_it():
+    said = [Cue(1, 4, "So I said"), Cue(1.1, 3, "Yes."), Cue(5, 9, "Long"), Cue(7, 9, "Later")]
+    assert retime(said, [Span(0, 9)]) == (Cue(1, 4, "So I said\nYes."), Cue(5, 7, "Long"), Cue(7, 9, "Later"))
 
 
 ranges = st.lists(st.tuples(st.integers(0, 100), st.integers(1, 30)), max_size=12)
