@@ -71,6 +71,21 @@ def test_a_joined_file_is_cut_within_its_parts_and_across_them(clip, tmp_path, k
     assert_header_is_enough(reel)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "codecs"), [(".vob", "mpeg2video -c:a ac3"), (".mpg", "mpeg1video -c:a mp2")]
+)
+def test_joined_program_streams_are_cut_to_the_frame(clip, tmp_path, suffix, codecs):
+    options = f"-t {PART_S} -q:v 2 -g 15 -bf 0 -c:v {codecs}"
+    parts = [clip(suffix, f"-ss {n * PART_S} {options}") for n in range(3)]
+    source, whole = join(parts, tmp_path / f"joined{suffix}"), in_a_row(parts)
+    assert probe(source).duration_s == pytest.approx(3 * PART_S, abs=0.15)
+    asked = spans(13.2, 14.3, 1.7, 2.2, 4.71, 7.4, 9.13, 9.9, 11.3, 12.9, 15.6, 16.1, 17.1, 17.9)
+    cut = cut_reel(source, asked, tmp_path / "reel.mp4", exact=True)
+    played = decode(tmp_path / "reel.mp4")
+    assert played.numbers == [whole.numbers[frame] for frame in whole.shown(asked)]
+    assert np.abs(sound_offsets_s(whole, played, cut)).max() <= 0.012
+
+
 def test_keyframes_pictures_and_the_ffmpeg_program_use_the_same_clock(clip, tmp_path):
     parts = parts_of(clip, "back")
     source, whole = join(parts, tmp_path / "joined.ts"), in_a_row(parts)
@@ -93,6 +108,17 @@ def test_a_part_that_was_cut_off_in_a_packet(clip, tmp_path):
 def test_a_picture_that_ends_long_before_its_sound_is_no_jump(clip, tmp_path):
     part = clip(".ts", f"-vf trim=end=2 -pes_payload_size 0 {H264}")
     assert probe(join([part, part], tmp_path / "joined.ts")).duration_s == pytest.approx(48, abs=0.1)
+
+
+def test_a_part_without_sound_is_silent(clip, tmp_path):
+    heard, silent = (clip(".ts", f"-t {PART_S} {H264} {sound}") for sound in ("-c:a mp2", "-an"))
+    source, reel = join([heard, silent, heard], tmp_path / "joined.ts"), tmp_path / "reel.mp4"
+    cut_reel(source, spans(4, 14), reel, exact=True)
+    played = decode(reel)
+    assert len(played.numbers) == pytest.approx(10 * FPS, abs=2)
+    assert [np.abs(played.sound[at * RATE :][:RATE]).max() > 0.01 for at in (0, 4, 9)] == [True, False, True]
+    with pytest.raises(InputError, match="the first lacks sound"):
+        probe(join([silent, heard], tmp_path / "other.ts"))
 
 
 def test_parts_that_cannot_play_in_a_row_are_refused(clip, tmp_path):

@@ -67,6 +67,9 @@ LAYOUTS = {
     ),
     "Muse Lab with every cell quoted": packed('"{ms:.0f}","/lab/{name}","{types}","{data}"', "My talk"),
     "a script's lists": packed('{s}, /muse/{name}, "[{data}]"', "time, address, values"),
+    "a script's rows, address first": packed("/muse/{name},{s},{data}", "type,time,a,b,c,d").replace(
+        "go, now", "'go, now'"
+    ),
     "MusePlayer": muse_player(),
     "MusePlayer with a BOM": "\ufeff" + muse_player(),
     "MusePlayer with decimal commas": muse_player(between=";").replace(".", ","),
@@ -99,6 +102,24 @@ def test_petals_stamps_before_the_values_are_not_samples(tmp_path):
 def test_filtered_eeg_is_read_if_there_is_no_other(tmp_path):
     rows = [(time_s, "notch_filtered_eeg", values) for time_s, name, values in messages() if name == "eeg"]
     np.testing.assert_allclose(joined(read(tmp_path, muse_player(rows=rows))), VALUES_UV, atol=0.001)
+
+
+def test_eeg_that_starts_late_is_found(tmp_path):
+    before = "".join(f"{UNIX_S - 60 + row / 100}, /muse/optics, 0.5, 0.5, 0.5\n" for row in range(6000))
+    np.testing.assert_allclose(joined(read(tmp_path, before + muse_player())), VALUES_UV, atol=0.001)
+
+
+@pytest.mark.parametrize("address", ["EEG", "/muse/eeg"])
+def test_two_people_are_told_apart_by_a_column(address, tmp_path):
+    rows = (
+        f'{UNIX_S + row / 256},{name},{address},"{",".join(map(str, sign * sample))}"'
+        for row, sample in enumerate(VALUES_UV.T)
+        for name, sign in (("Muse-11", 1), ("Muse-22", -1))
+    )
+    content = "\n".join(["time,Device,type,data", *rows, ""])
+    with pytest.raises(InputError, match=r"holds 2 headbands \(Muse-11, Muse-22\)"):
+        read(tmp_path, content)
+    np.testing.assert_allclose(joined(read(tmp_path, content, "#Muse-22")), -VALUES_UV, atol=0.001)
 
 
 def test_two_people_are_told_apart_by_their_addresses(tmp_path):
