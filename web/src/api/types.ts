@@ -60,6 +60,7 @@ export interface components {
             /** @default false */
             simulated: boolean;
             trust: number | null;
+            rest_trust: number | null;
             /** @default [] */
             caveats: string[];
             n_viewers: number;
@@ -248,6 +249,8 @@ export interface components {
             basis: "eeg" | "words" | "content" | "blend";
             /** @default [] */
             evidence: components["schemas"]["Evidence"][];
+            /** @default false */
+            clear: boolean;
         };
         Intervals: {
             id: string;
