@@ -15,7 +15,7 @@ from mindframes_ingest.live.muse.packets import Packet, pack_packets
 from mindframes_ingest.live.recording.clock import SteadyClock
 from mindframes_shared.domain.errors import InputError
 
-SEND_S = 0.25
+SEND_S = 0.4  # each message costs the server, and a second of EEG should show within the next
 IDLE_S = 2.0
 RECONNECT_S = 1.0
 ANSWER_S = 20.0

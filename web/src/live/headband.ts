@@ -6,7 +6,7 @@ import { Connection } from "./connection";
 import { type Bytes, frame, join, LINK } from "./packets";
 import { refused, relay } from "./relay";
 
-const SEND_S = 0.25;
+const SEND_S = 0.4;
 const RETRY_S = 1;
 const LISTEN_S = 5;
 const MAX_FRAMES_A_CHUNK = 200; // of at most 255 bytes, so that 16 chunks fit the server's 1 MB message

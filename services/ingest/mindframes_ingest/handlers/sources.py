@@ -68,4 +68,6 @@ async def _open(
 
 
 async def _began_s(job: RecordLive, storage: Storage) -> float:
-    return job.began_s or await asyncio.to_thread(storage.read, job.job_id, BEGAN, float)
+    if job.began_s is not None:
+        return job.began_s
+    return await asyncio.to_thread(storage.read, job.job_id, BEGAN, float)

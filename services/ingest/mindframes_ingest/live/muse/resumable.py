@@ -1,5 +1,6 @@
 """A decoder's state as plain data, so that another process can carry on in the middle of a stream."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, get_type_hints
 
@@ -22,4 +23,4 @@ class Resumable:
                 setattr(self, name, msgspec.convert(state[name], kind))
 
 
-_kinds = cache(get_type_hints)
+_kinds: Callable[[type], dict[str, Any]] = cache(get_type_hints)

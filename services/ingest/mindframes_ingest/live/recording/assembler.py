@@ -11,9 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from mindframes_ingest.blocks import cut_block
 from mindframes_ingest.live.recording.clock import RunningClock
-from mindframes_ingest.live.recording.finish import retime_motion
 from mindframes_ingest.live.recording.journal import encode_record, read_journal
 from mindframes_ingest.live.recording.status import TRACE_S, TRACE_STEP, Status
 from mindframes_ingest.live.sources.readings import Battery, Eeg, Link, Reading, State, Stream
@@ -35,7 +33,8 @@ STREAMING_S = 2.0
 _SLEW = 0.01
 _MAX_SLEWED_S = 0.5
 _TAIL_S = max(TRACE_S, LEAD_IN_S + 1) + 1
-_RECENT_MOTION = 8  # readings
+_RECENT_MOTION = 5  # readings
+_NO_ROTATION = np.empty((3, 0), np.float32)
 _TRACE_WEIGHTS = np.full(TRACE_STEP, 1 / TRACE_STEP, np.float32)  # a product is quicker than `mean`
 
 
@@ -92,7 +91,7 @@ class Assembler:
         self.tally = tally = tally or Tally()
         self._clock = RunningClock(tally.stream.sample_rate_hz)
         self._heard_s: float | None = None
-        self._motion: deque[Motion] = deque(maxlen=_RECENT_MOTION)
+        self._rotations_dps: deque[NDArray[np.float32]] = deque(maxlen=_RECENT_MOTION)
         self._end_index: int | None = None  # None until a stream's first samples
         self._end_s = 0.0
         self._start_segment()
@@ -116,7 +115,7 @@ class Assembler:
                     self._heard_s = now_s
                     tally.n_eeg += 1
                 case Motion():
-                    self._motion.append(reading)
+                    self._rotations_dps.append(reading.rotation_dps)
                     assembled.records.extend(encode_record(reading))
                     tally.n_motion += len(reading.times_s)
                 case Marker():
@@ -195,23 +194,27 @@ class Assembler:
         assembled.records.extend(opening + encode_record(eeg))
         tally.is_stream_written = True
         assembled.samples.append(Segment(start_s, n_samples / duration_s, eeg.samples_uv))
-        assembled.blocks.extend(self._whole_seconds(line.rate_hz, tally.origin_s))
+        assembled.blocks.extend(self._whole_seconds(line.rate_hz))
 
     def _start_segment(self) -> None:
         n_samples = int(_TAIL_S * self.tally.stream.sample_rate_hz)
         self._tail_uv = np.full((len(ELECTRODES), n_samples), np.nan, np.float32)
         self._n_waiting = 0
 
-    def _whole_seconds(self, rate_hz: float, origin_s: float) -> Iterator[Block]:
+    def _whole_seconds(self, rate_hz: float) -> Iterator[Block]:
         per_second = round(rate_hz)
         while self._n_waiting >= per_second:
-            n_samples = LEAD_IN_S * per_second + self._n_waiting
-            recent = Segment(self._end_s - n_samples / rate_hz, rate_hz, self._tail_uv[:, -n_samples:])
+            starts_s = np.array([self._end_s - self._n_waiting / rate_hz])
+            recent_uv = self._tail_uv[:, -(LEAD_IN_S * per_second + self._n_waiting) :]
             self._n_waiting -= per_second
-            yield cut_block(recent, range(LEAD_IN_S, LEAD_IN_S + 1), self._recent_motion(origin_s))
+            yield Block(
+                starts_s, rate_hz, recent_uv[:, : (LEAD_IN_S + 1) * per_second], self._take_rotation()
+            )
 
-    def _recent_motion(self, origin_s: float) -> Motion | None:
-        if not self._motion:
-            return None
-        columns = zip(*((m.times_s, m.acceleration_g, m.rotation_dps) for m in self._motion), strict=True)
-        return retime_motion(Motion(*(np.concatenate(column, axis=-1) for column in columns)), origin_s)
+    def _take_rotation(self) -> NDArray[np.float32]:
+        """The mean speed in what has come since the last block, which is its second to within a reading."""
+        rotation_dps = np.concatenate([_NO_ROTATION, *self._rotations_dps], axis=1)
+        self._rotations_dps.clear()
+        speeds_dps = np.sqrt(np.square(rotation_dps).sum(axis=0))
+        known_dps = speeds_dps[~np.isnan(speeds_dps)]
+        return np.array([known_dps.sum() / len(known_dps) if len(known_dps) else np.nan], np.float32)

@@ -36,13 +36,13 @@ def build_recording(journal: bytes) -> tuple[Recording, float]:
         stream.scale,
         stream.channels,
         tuple(sorted(markers, key=lambda marker: marker.time_s)),
-        retime_motion(contents.motion, origin_s) if len(contents.motion.times_s) else None,
+        _retimed(contents.motion, origin_s) if len(contents.motion.times_s) else None,
         simulated=any(run.stream.simulated for run in contents.runs),
     )
     return recording, origin_s
 
 
-def retime_motion(motion: Motion, origin_s: float) -> Motion:
+def _retimed(motion: Motion, origin_s: float) -> Motion:
     """From arrival times to rising recording times."""
     return replace(motion, times_s=spread_out(motion.times_s - origin_s, _MOTION_SPACING_S))
 
