@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from mindframes_shared.domain.errors import InputError
-from mindframes_shared.domain.playback import check_event
+from mindframes_shared.domain.playback import check_event, check_length
 from mindframes_shared.domain.timeline import PlaybackEvent
-from mindframes_shared.formats.tables import Row, read_table
+from mindframes_shared.formats.tables import Row, table_rows
 
 BIDS_PREFIX = "playback/"  # of the player's rows among the other events of an export
 _KINDS: dict[str, Literal["play", "pause", "seek", "speed", "mark"]] = {
@@ -55,8 +55,13 @@ _ALIASES = {
 
 def read_playback_log(path: Path, name: str | None = None) -> tuple[PlaybackEvent, ...]:
     """Read a table of `time_s`, `kind`, `video_s` and, optionally, `speed`. Messages call it `name`."""
-    rows = read_table(path, ("time_s", "kind", "video_s"), name, _ALIASES)
-    exported = [row for row in rows if row.text("kind").startswith(BIDS_PREFIX)]
+    rows: list[Row] = []
+    exported: list[Row] = []
+    for row in table_rows(path, ("time_s", "kind", "video_s"), name, _ALIASES):
+        (exported if row.text("kind").startswith(BIDS_PREFIX) else rows).append(row)
+        # Only an export, whose times are called `onset`, has rows that are not the player's.
+        check_length(len(exported if "onset" in row.cells else exported or rows))
+    check_length(len(exported or rows))
     events = tuple(map(_read_event, exported or rows))
     if not any(event.kind == "play" for event in events):
         raise InputError(f"{name or path.name} has no play event; add one for when the video began.")

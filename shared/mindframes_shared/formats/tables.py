@@ -89,6 +89,12 @@ class Row:
 def read_table(
     path: Path, required: Sequence[str], name: str | None = None, aliases: Aliases | None = None
 ) -> list[Row]:
+    return list(table_rows(path, required, name, aliases))
+
+
+def table_rows(
+    path: Path, required: Sequence[str], name: str | None = None, aliases: Aliases | None = None
+) -> Iterator[Row]:
     """The rows under the first header that has the `required` columns, without the blank ones.
 
     A column that is absent is read from the first of its `aliases` that is there.
@@ -106,7 +112,7 @@ def read_table(
             "name them above the data and save it as CSV."
         )
     try:
-        return list(_rows(text, layout, _places(layout.names, aliases), name))
+        yield from _rows(text, layout, _places(layout.names, aliases), name)
     except csv.Error as error:
         raise InputError(f"{name} is not a readable table ({error}); save it again as CSV.") from None
 
