@@ -77,8 +77,13 @@ def _read(settings: Settings, name: str) -> str | None:
         return _read_file(settings, name)
     from mindframes_api.catalog import database, keys  # slow to import, and the client often needs neither
 
-    with closing(database.open_catalog(settings, patience_s=5)) as catalog:
-        return keys.server_value(catalog, name)
+    with closing(database.connect(settings)) as catalog:
+        try:
+            return keys.server_value(catalog, name) if catalog.revision() else None
+        except ConnectionError as error:
+            raise InputError(
+                f"The catalog cannot be read ({error}); check MINDFRAMES_DATABASE_URL."
+            ) from None
 
 
 def _write(settings: Settings, name: str, text: str, *, replace: bool = True) -> None:

@@ -133,7 +133,7 @@ class EventStream(StreamingResponse):
             pinging.cancel()
 
 
-EVENTS: dict[str, Any] = {"response_class": EventStream, "dependencies": [Depends(_stream_slot)]}
+SSE: dict[str, Any] = {"response_class": EventStream, "dependencies": [Depends(_stream_slot)]}
 
 
 async def notices_of(
@@ -171,7 +171,7 @@ def work_notices(server: Server, topic: str, jobs: list[JobRecord]) -> list[Noti
     return [Notice(topic, "work", {"kind": job.kind, **work}) for job, work in works]
 
 
-def as_event(notice: Notice) -> bytes:
+def as_sse(notice: Notice) -> bytes:
     """Data that is bytes is JSON already."""
     data = notice.data if isinstance(notice.data, bytes) else msgspec.json.encode(notice.data)
     return b"event: %s\ndata: %s\n\n" % (notice.event.encode(), data)

@@ -43,8 +43,8 @@ def cancel_job(caller: Anyone, job: TheJob) -> Work:
     return Work(**caller.server.jobs.work(caller.job(job.id)))
 
 
-@router.get("/reels/{job_id}/events", include_in_schema=False, **responses.EVENTS)
-@router.get("/jobs/{job_id}/events", **responses.EVENTS)
+@router.get("/reels/{job_id}/events", include_in_schema=False, **responses.SSE)
+@router.get("/jobs/{job_id}/events", **responses.SSE)
 async def follow_job(caller: Anyone, job: TheJob) -> AsyncIterable[bytes]:
     """Server-sent `work` events with the status and progress, until the job has ended."""
     server = caller.server
@@ -54,6 +54,6 @@ async def follow_job(caller: Anyone, job: TheJob) -> AsyncIterable[bytes]:
         return responses.work_notices(server, job.id, [now]) if now else [Notice(job.id, "deleted", {})]
 
     async for notice in responses.notices_of(caller, job.id, opening):
-        yield responses.as_event(notice)
+        yield responses.as_sse(notice)
         if not is_progress(notice):
             return

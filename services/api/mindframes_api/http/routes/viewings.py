@@ -40,7 +40,7 @@ from mindframes_shared.storage.keys import job_key
 DEFAULT_VIEWER = "me"
 KEEP_EXPORT_S = 3600
 MARKERS_WAIT_S = 120
-_EVENT_DATA: dict[int | str, dict[str, Any]] = {
+_SSE_DATA: dict[int | str, dict[str, Any]] = {
     200: {"model": StatusEvent | SignalEvent | Interval | Work, "description": "The `data` of each event"}
 }
 
@@ -204,7 +204,7 @@ async def read_intervals(caller: Anyone, viewing: TheViewing, wait_s: Wait = 10)
     return Intervals(**await asyncio.to_thread(server.jobs.work, recording), provisional=True)
 
 
-@router.get("/viewings/{viewing_id}/events", **responses.EVENTS, responses=_EVENT_DATA)
+@router.get("/viewings/{viewing_id}/events", **responses.SSE, responses=_SSE_DATA)
 async def follow_viewing(caller: Anyone, viewing: TheViewing) -> AsyncIterable[bytes]:
     """Server-sent events: `work` for each of its jobs, and `status`, `signal` and `score` while live."""
     server = caller.server
@@ -219,7 +219,7 @@ async def follow_viewing(caller: Anyone, viewing: TheViewing) -> AsyncIterable[b
         return responses.work_notices(server, viewing.id, list(jobs.values()))
 
     async for notice in responses.notices_of(caller, viewing.id, opening):
-        yield responses.as_event(notice)
+        yield responses.as_sse(notice)
         if notice.event == "deleted":
             return
 

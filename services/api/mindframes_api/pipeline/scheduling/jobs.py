@@ -224,7 +224,7 @@ def under_way(job_id: str, state: JobState | None) -> Work:
 
 
 def is_progress(notice: Notice) -> bool:
-    """As opposed to news of a job's end."""
+    """As opposed to the notice of a job's end."""
     return notice.event == "work" and notice.data["status"] in ("queued", "running")
 
 

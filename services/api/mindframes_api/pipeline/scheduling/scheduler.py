@@ -1,7 +1,7 @@
 """The leader's loop. The catalog says what was asked for, the store what is done, and Redis the rest.
 
 One pass, `_advance`, compares the three and takes each job a step further. It runs for a job when there is
-news of it, and for all every second, so a crash of anything, or a wiped Redis, needs no handling of its own.
+a notice of it, and for all every second, so a crash or a wiped Redis needs no handling of its own.
 Each step holds only if the job is as the pass saw it, so a leader that has been replaced does no harm.
 """
 
@@ -61,7 +61,7 @@ class Scheduler:
         self._unchecked: deque[str] = deque()
 
     async def run(self) -> None:
-        due_s, has_missed_news, is_waiting = 0.0, True, False
+        due_s, has_missed_notices, is_waiting = 0.0, True, False
         with self.server.notices.listen(JOBS_TOPIC) as inbox:
             again: set[str] = set()
             while True:
@@ -70,17 +70,17 @@ class Scheduler:
                     async with asyncio.timeout(0 if again else due_s - time.monotonic()):
                         notices.append(await inbox.get())
                 notices += (inbox.get_nowait() for _ in range(inbox.qsize()))
-                has_missed_news |= any(notice.event == SUBSCRIBED for notice in notices)
-                if everything := has_missed_news or time.monotonic() >= due_s:
+                has_missed_notices |= any(notice.event == SUBSCRIBED for notice in notices)
+                if everything := has_missed_notices or time.monotonic() >= due_s:
                     due_s = time.monotonic() + RECONCILE_S
                 job_ids = again | {notice.data for notice in notices if notice.data}
                 try:
-                    again = await self._advance(job_ids, everything=everything, check_all=has_missed_news)
-                    has_missed_news = is_waiting = False
+                    again = await self._advance(job_ids, everything=everything, check_all=has_missed_notices)
+                    has_missed_notices = is_waiting = False
                 except (RedisError, OSError) as error:
                     if not is_waiting:
                         log.warning("jobs are waiting", reason=str(error))
-                    has_missed_news = is_waiting = True
+                    has_missed_notices = is_waiting = True
                     await asyncio.sleep(RECONCILE_S / 4)
 
     async def withdraw_strays(self) -> None:
