@@ -1,9 +1,12 @@
 """Who reaches what."""
 
 import stat
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from mindframes_api.http.signing import signature_of
 from tests.server.routes import new_viewer, one_of_everything, problem, routes_of
 from tests.stack import TOKEN
 
@@ -18,6 +21,7 @@ BODIES = {
     "classify_responses": {"viewings": [{"viewing_id": "any"}]},
     "create_viewer": {"name": "An intruder"},
 }
+OPEN = {"check_health", "check_readiness"}
 MEDIA = {
     "read_video_file",
     "read_thumbnail",
@@ -47,11 +51,12 @@ def statuses(stack, http, ids, routes):
     return found
 
 
+@pytest.mark.only_on("one")
 @pytest.mark.parametrize("token", [None, "wrong", TOKEN[:-1], TOKEN.upper()])
-def test_every_route_but_the_health_check_needs_a_token(stack, ids, token):
+def test_every_route_but_the_health_checks_needs_a_token(stack, ids, token):
     found = statuses(stack, stack.http_as(token), ids, routes_of(stack))
     assert len(found) > 70
-    assert {name: status for name, status in found.items() if status != 401} == {"check_health": 200}
+    assert {name: status for name, status in found.items() if status != 401} == dict.fromkeys(OPEN, 200)
 
 
 def test_a_token_counts_only_in_its_header_and_is_checked_before_the_body(stack):
@@ -101,36 +106,57 @@ def test_a_given_video_opens_that_video_and_no_one_elses_data(stack, ids, eeg):
     assert [one["id"] for one in http.get("/reels").json()["items"]] == [reel_id]
 
 
-def test_the_media_cookie_opens_media_and_nothing_else(stack, ids):
-    http = stack.http_as(TOKEN)
-    cookie = http.get("/me").headers["set-cookie"]
-    assert "HttpOnly" in cookie
-    assert "SameSite=strict" in cookie
-    assert TOKEN not in cookie
-    del http.headers["Authorization"]
-    found = statuses(stack, http, ids, routes_of(stack))
-    assert {name for name, status in found.items() if status != 401} == MEDIA | {"check_health"}
+def signed(stack, http, url, **more):
+    asked = {"paths": [url.removeprefix(stack.url)], **more}
+    return stack.url + http.post("/addresses", json=asked).json()["urls"][0]
+
+
+def test_a_signature_opens_media_and_nothing_else_and_no_cookie_is_set(stack, ids):
+    nobody, found = stack.http_as(None), {}
+    for route in (route for route in routes_of(stack) if "/v1/" in route.path):
+        with nobody.stream(route.method, signed(stack, stack.http, route.url(stack, ids))) as response:
+            found[route.name] = response.status_code
+    assert {name for name, status in found.items() if status != 401} == MEDIA
     assert found["read_video_file"] == found["read_reel_file"] == 200
+    assert "set-cookie" not in stack.http.get("/me").headers
 
 
-def test_a_viewers_cookie_and_open_streams_end_with_their_token(stack, ids):
+def test_a_signature_opens_one_path_until_its_time(stack, ids):
+    nobody, path = stack.http_as(None), f"/v1/videos/{ids['video_id']}/thumbnail"
+    url = signed(stack, stack.http, path, valid_s=1)
+    expires_at = int(url.partition("signature=")[2].partition(".")[0])
+    assert 0 < expires_at - time.time() <= 61
+    assert TOKEN not in url
+    assert nobody.get(f"{url}&width=64").headers["content-type"] == "image/jpeg"
+    problem(nobody.get(url.replace("thumbnail", "file")), 401)
+    problem(nobody.get(url.replace(str(expires_at), str(expires_at + 60))), 401)
+
+    def status(expires_at):
+        signature = signature_of(SimpleNamespace(token=TOKEN), path, None, None, expires_at)
+        return nobody.get(stack.url + path, params={"signature": signature}).status_code
+
+    assert (status(int(time.time()) + 60), status(int(time.time()) - 1)) == (200, 401)
+
+
+def test_a_viewers_addresses_and_open_streams_end_with_their_token(stack, ids):
     viewer_id, http = new_viewer(stack)
     stack.client.request("PUT", f"/viewers/{viewer_id}/videos/{ids['video_id']}")
     viewing_id = http.post("/viewings", json={"video_id": ids["video_id"]}).json()["id"]
-    ((name, value),) = http.get("/me").cookies.items()
 
-    def status(path, cookie=value):
-        return stack.http_as(None).get(path, headers={"Cookie": f"{name}={cookie}"}).status_code
+    def status(url):
+        return stack.http_as(None).get(url).status_code
 
-    video, reel = f"/videos/{ids['video_id']}/file", f"/reels/{ids['reel_id']}/file"
+    video = signed(stack, http, f"/v1/videos/{ids['video_id']}/file")
+    reel = signed(stack, http, f"/v1/reels/{ids['reel_id']}/file")
     assert (status(video), status(reel)) == (200, 404)
-    assert status(reel, value.removeprefix(viewer_id)) == 401  # the owner's cookie names no viewer
+    assert status(reel.replace(viewer_id, "")) == 401  # the owner's signature names no viewer
     with http.stream("GET", f"/viewings/{viewing_id}/events", timeout=10) as events:
         stack.client.request("POST", f"/viewers/{viewer_id}/token")
         assert (events.status_code, b"event:" in events.read()) == (200, False)
     assert (status(video), http.get("/me").status_code) == (401, 401)
 
 
+@pytest.mark.only_on("one")
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -161,6 +187,7 @@ def test_no_token_reaches_a_log_or_the_disk(stack, ids):
         assert TOKEN.encode() not in path.read_bytes()
 
 
+@pytest.mark.only_on("one")
 def test_the_data_folder_is_its_owners_alone(stack, ids):
     kept = [stack.data_dir / "videos" / ids["video_id"], stack.data_dir / "jobs" / ids["reel_id"]]
     paths = [stack.data_dir, *stack.data_dir.iterdir(), *(path for one in kept for path in one.rglob("*"))]

@@ -24,7 +24,7 @@ def test_it_finds_the_server_by_link_variables_or_data_folder(stack, video, monk
             return video.id in {one.id for one in client.videos()}
 
     monkeypatch.delenv("MINDFRAMES_TOKEN", raising=False)
-    monkeypatch.setenv("MINDFRAMES_DATA_DIR", str(stack.data_dir))
+    monkeypatch.setenv("MINDFRAMES_DATA_DIR", str(stack.folder_of("api")))
     assert finds(f"{stack.url}/#token={TOKEN}")
     with pytest.raises(InputError, match="needs a token"):
         Client(stack.url)

@@ -1,9 +1,9 @@
 """Whatever breaks midway, what was acknowledged is still there, and the reel is the same."""
 
+import os
 import signal
-import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -13,12 +13,14 @@ from mindframes_shared.bus.client import GROUP, queue_key
 from tests.server.routes import problem
 from tests.stack import Stack, until
 
-JOINED = {"result", "output.mp4", "lock"}  # all that a finished reel's folder holds
+JOINED = {"result", "output.mp4"}  # all that a finished reel's folder holds
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("faults"), lease_s=1, threads=1, piece_cache_mb=0) as running:
+def stack(tmp_path_factory, column):
+    with Stack(
+        tmp_path_factory.mktemp("faults"), column=column, lease_s=1, threads=1, piece_cache_mb=0
+    ) as running:
         yield running
 
 
@@ -27,7 +29,7 @@ def _leaves_nothing_in_redis(stack):
     yield
     until(lambda: not stack.backlog(), 20)
     lasting = {key for key in stack.redis.scan_iter() if stack.redis.ttl(key) < 0}
-    assert lasting <= {b"mindframes:metrics", b"mindframes:workers"}
+    assert lasting <= {b"mindframes:metrics", b"mindframes:workers", b"mindframes:replicas"}
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +63,7 @@ def freeze_mid_job(stack, name, queue, ask):
     for _ in range(10):
         process.send_signal(signal.SIGSTOP)
         reel_id = ask()
-        while not (stack.data_dir / "jobs" / reel_id / "result").exists():
+        while not stack.store.is_done(reel_id):
             process.send_signal(signal.SIGCONT)
             time.sleep(0.001)
             process.send_signal(signal.SIGSTOP)
@@ -87,6 +89,7 @@ def frozen_ffmpeg(stack, name="editor"):
     return until(freeze, every_s=0.005)
 
 
+@pytest.mark.only_on("one")
 @pytest.mark.parametrize(
     ("name", "queue"), [("ingest", "ingest"), ("dsp", "samples"), ("classifier", "features")]
 )
@@ -121,6 +124,7 @@ def test_work_asked_for_while_redis_is_away_is_done_once_it_is_back(stack, ask, 
     assert outcome(stack, reel_id) == undisturbed
 
 
+@pytest.mark.only_on("one")
 def test_cancelling_kills_ffmpeg(stack, ask):
     reel_id, ffmpeg = ask(), frozen_ffmpeg(stack)
     assert stack.client.cancel(reel_id).status == "failed"
@@ -141,12 +145,13 @@ def test_replicas_share_a_reel_and_take_over_from_one_that_is_stopped(stack, ask
     assert not ffmpeg.is_running()
     assert outcome(stack, reel_id) == undisturbed
     assert stack.counters()["RenderPart stopped"] == before.get("RenderPart stopped", 0) + 1
-    until(lambda: {path.name for path in (stack.data_dir / "jobs" / reel_id).iterdir()} == JOINED)
+    until(lambda: {key.rpartition("/")[2] for key in stack.keys(f"jobs/{reel_id}/")} == JOINED)
     video_id = stack.client.reel(reel_id).video_id
-    until(lambda: not any((stack.data_dir / "videos" / video_id / "pieces").iterdir()))  # the cache's limit
+    until(lambda: not stack.keys(f"videos/{video_id}/pieces/"))  # the cache's limit
     stack.processes["editor"] = stack.processes.pop("editor-2")
 
 
+@pytest.mark.only_on("one")
 def test_a_poison_message_fails_its_own_job_with_a_reason(stack, ask, undisturbed):
     reel_id, _ = ask(), frozen_ffmpeg(stack)
     stack.redis.xadd(queue_key("editing"), {"job": reel_id, "body": b"\xc1 poison"})
@@ -160,13 +165,14 @@ def test_the_api_tidies_up_at_its_start(stack, ask, undisturbed):
     stack.client.reel(reel_id)
     stack.processes["api"].terminate()
     assert stack.processes["api"].wait(10) == 0
-    (cut_short := stack.data_dir / "incoming" / ".partial-upload").write_bytes(b"never acknowledged")
-    (stack.data_dir / "jobs" / reel_id / "result").unlink()
+    (cut_short := stack.folder_of("api") / "incoming" / ".partial-upload").write_bytes(b"never acknowledged")
+    os.utime(cut_short, (0, 0))
+    stack.store.delete(f"jobs/{reel_id}/result")
     stack.redis.hset("mindframes:job:stray", "queued", 1)
     stack.redis.xadd(queue_key("content"), {"job": "stray", "body": b""})
     stack.redis.expire(queue_key("content"), 3600)
     stack.start("api")
-    until(lambda: (stack.data_dir / "jobs" / reel_id / "result").exists())
+    until(lambda: stack.store.is_done(reel_id))
     assert outcome(stack, reel_id) == undisturbed
     assert not cut_short.exists()
 
@@ -174,7 +180,6 @@ def test_the_api_tidies_up_at_its_start(stack, ask, undisturbed):
 def test_a_job_that_the_api_cannot_read_fails_alone(stack, ask, undisturbed):
     with stack.frozen("ingest"):
         broken = ask()
-        with closing(sqlite3.connect(stack.data_dir / "catalog.sqlite3")) as catalog, catalog:
-            catalog.execute("UPDATE jobs SET message = x'c1' WHERE id = ?", (broken,))
+        stack.sql("UPDATE jobs SET message = :message WHERE id = :id", message=b"\xc1", id=broken)
     assert "its log" in stack.client.request("GET", f"/jobs/{broken}?wait_s=60")["error"]
     assert outcome(stack, ask()) == undisturbed

@@ -3,9 +3,7 @@
 import gzip
 import io
 import json
-import sqlite3
 import zipfile
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -107,13 +105,11 @@ def test_ratings_set_the_balance_by_themselves_for_as_long_as_they_support_it(
     viewings = [watch("balanced", levels(seed), seed) for seed in range(3)]
     viewer_id = viewings[0].viewer_id
 
-    def catalog(sql, *values):
-        with closing(sqlite3.connect(stack.data_dir / "catalog.sqlite3", timeout=30)) as db, db:
-            return db.execute(sql, values).fetchall()
-
     def favours():
         """As the editor is told it."""
-        ((message,),) = catalog("SELECT message FROM jobs WHERE id = ?", client.moments(viewings[0].id).id)
+        ((message,),) = stack.sql(
+            "SELECT message FROM jobs WHERE id = :id", id=client.moments(viewings[0].id).id
+        )
         return codec.decode(message, ChooseMoments).favours
 
     for seed, viewing in enumerate(viewings):
@@ -125,9 +121,9 @@ def test_ratings_set_the_balance_by_themselves_for_as_long_as_they_support_it(
     archive = zipfile.ZipFile(io.BytesIO(stack.http.get(f"/viewers/{viewer_id}/export").content))
     assert json.loads(archive.read("viewer.json"))["favours"] == "eeg"
 
-    derived = "viewer_id = ? AND expires_at IS NOT NULL"
-    catalog(f"UPDATE jobs SET expires_at = 0 WHERE {derived}", viewer_id)
-    until(lambda: not catalog(f"SELECT 1 FROM jobs WHERE {derived}", viewer_id))
+    derived = "viewer_id = :id AND expires_at IS NOT NULL"
+    stack.sql(f"UPDATE jobs SET expires_at = 0 WHERE {derived}", id=viewer_id)
+    until(lambda: not stack.sql(f"SELECT 1 FROM jobs WHERE {derived}", id=viewer_id))
     assert favours() == "eeg"
 
     rate(stack, viewings[2], 1 - levels(2))
@@ -136,6 +132,31 @@ def test_ratings_set_the_balance_by_themselves_for_as_long_as_they_support_it(
     until(lambda: favours() == "eeg")
     watch("balanced", levels(3), 3, as_real=True)  # which ratings of the simulator say nothing about
     until(lambda: favours() is None)
+
+
+def test_a_model_that_learnt_from_an_erased_viewer_is_retired_and_trained_again(stack, watch):
+    client, lent = stack.client, watch("lender", 1 - levels(9), 9, as_real=True)  # only real EEG is lent
+    rate(stack, lent, levels(9))
+    client.request("PATCH", f"/viewers/{lent.viewer_id}", json={"shares_data": True})
+    rate(stack, unused := watch("simulated lender", levels(8), 8), levels(8))
+    client.request("PATCH", f"/viewers/{unused.viewer_id}", json={"shares_data": True})
+    for seed in range(4):
+        rate(stack, own := watch("borrower", 1 - levels(seed), seed, as_real=True), levels(seed))
+    old, finished = client.train(own.viewer_id), client.make_reel(own.id)
+    assert (old.in_use, lent.id.encode() in stack.store.get(f"jobs/{old.id}/model")) == (True, True)
+
+    client.delete(lent)  # which leaves the model, and the note of whom it learnt from
+    client.erase_viewer(unused.viewer_id)
+    assert client.request("GET", f"/models/{old.id}")["in_use"]
+    client.set_playback(own.id, offset_s=1)
+    with stack.frozen("classifier"):
+        waiting = client.start_reel(own.id)
+        client.erase_viewer(lent.viewer_id)
+    (new,) = client.request("GET", f"/viewers/{own.viewer_id}/models")["items"]
+    new = client.request("GET", f"/models/{new['id']}?wait_s=60")
+    assert (new["id"] != old.id, new["in_use"]) == (True, True)
+    assert client.reel(waiting.id).model != client.reel(finished.id).model == old.result["model"]
+    assert stack.found([lent.id, lent.viewer_id, old.id]) == set()
 
 
 def test_ratings_are_stored_changed_and_taken_back(stack, viewing):
@@ -173,6 +194,11 @@ def test_an_audiences_reel_holds_what_they_shared_and_goes_when_one_of_them_does
     assert all(290 <= moment.start_s < moment.end_s <= 360 for moment in reel.moments)
     token = client.request("POST", f"/viewers/{viewings[0].viewer_id}/token")["token"]
     assert stack.http_as(token).get(f"/reels/{reel.id}").status_code == 404
+
+    for viewer in (viewings[0].viewer_id, "a passer-by"):  # viewings that it did not draw on
+        client.delete(empty := client.create_viewing(talk_id, viewer))
+    client.erase_viewer(empty.viewer_id)
+    assert client.reel(reel.id) == reel
 
     client.erase_viewer(viewings[0].viewer_id)
     assert stack.http.get(f"/reels/{reel.id}").status_code == 404

@@ -2,10 +2,12 @@
 
 import io
 import json
+import sqlite3
 import zipfile
-from contextlib import suppress
+from contextlib import closing
 
-from mindframes_ingest.formats.read import read_recording
+import pytest
+
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
@@ -13,14 +15,6 @@ from tests.server.routes import new_viewer
 from tests.stack import until
 
 NOTE = "quixotrombone"
-
-
-def found(needles, folder):
-    contents = []
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # a folder, a socket, or just removed
-            contents += [bytes(path), path.read_bytes()]
-    return {name for name, needle in needles.items() if any(needle in content for content in contents)}
 
 
 def test_the_export_holds_all_of_one_viewer_and_nothing_of_another(stack, viewing, eeg):
@@ -65,35 +59,43 @@ def test_erasure_leaves_no_trace_in_files_catalog_or_redis(stack, viewing, clip,
     http.get(f"/reels/{reel.id}/exports/md").raise_for_status()
     http.get(f"/viewers/{viewer_id}/export").raise_for_status()
     recording = client.request("POST", f"/viewings/{live.id}/live", json={"source": "simulator", "speed": 20})
-    until(lambda: (stack.data_dir / "jobs" / recording["id"] / "live-features").exists())
-    theirs = client.make_reel(viewing.id)
-    pieces = stack.data_dir / "videos" / viewing.video_id / "pieces"
-    assert any(pieces.iterdir())
+    until(lambda: stack.keys(f"jobs/{recording['id']}/"))
+    theirs, pieces = client.make_reel(viewing.id), f"videos/{viewing.video_id}/pieces/"
+    assert stack.keys(pieces)
 
-    needles = {
-        "name": b"Xanthippe",
-        "note": NOTE.encode(),
-        "file name": b"zebrafinch",
-        "their video": b"marmalade",
-        "upload": own_eeg.read_bytes()[-60:],
-        "samples": read_recording(own_eeg).segments[0].samples_uv[0, 1000:1016].tobytes(),
-    }
     ids = (viewer_id, upload["id"], done.id, live.id, waiting.id, reel.id, recording["id"])
-    needles |= {one: one.encode() for one in ids}
+    needles = {"Xanthippe", NOTE, "zebrafinch", "marmalade", own_eeg.read_text()[-60:].strip(), *ids}
     with stack.frozen("dsp"):  # so that samples are waiting in Redis
         client.upload_recording(waiting.id, own_eeg)
         until(lambda: stack.redis.xlen("mindframes:queue:samples"))
-        assert found(needles, stack.data_dir) == set(needles)
-        assert {"samples", recording["id"]} <= found(needles, stack.redis_dir)
+        assert stack.found(needles) == needles
 
         assert http.delete(f"/viewers/{viewer_id}").status_code == 204
-        assert found(needles, stack.data_dir) == set()
-        assert (stack.redis.xlen("mindframes:queue:samples"), pieces.exists()) == (0, False)
-    # Once the workers have let go, the append-only file still says nothing, and so neither does Redis.
-    until(lambda: any(line.get("job") == recording["id"] for line in stack.log("ingest")))
-    with suppress(AssertionError):
-        until(lambda: not found(needles, stack.redis_dir), 10)
-    assert found(needles, stack.redis_dir) | found(needles, stack.data_dir) == set()
-    assert found(needles, stack.folder) <= {reel.id, recording["id"]}  # the logs name jobs, and no more
+        assert (stack.redis.xlen("mindframes:queue:samples"), stack.keys(pieces)) == (0, [])
+        assert stack.found(needles) <= {live.id, recording["id"]}  # which a worker is only now letting go of
+    until(lambda: not stack.found(needles), 20, every_s=0.5)
+    logs = "".join(path.read_text() for path in stack.folder.glob("*.log"))
+    assert {needle for needle in needles if needle in logs} <= {reel.id, recording["id"]}  # jobs, and no more
     assert http.get("/me").status_code == 401
     assert stack.http.get(f"/reels/{theirs.id}/file").is_success
+
+
+def test_erasing_other_viewers_of_a_video_does_not_disturb_a_running_reel(stack, viewing):
+    client = stack.client
+    others = [client.create_viewing(viewing.video_id, f"passer-by {n}").viewer_id for n in range(12)]
+    reel = client.start_reel(viewing.id, length="30s", reencode=True)
+    for viewer_id in others:
+        until(lambda: stack.keys(f"videos/{viewing.video_id}/pieces/") or stack.store.is_done(reel.id))
+        client.erase_viewer(viewer_id)
+    assert client.reel(reel.id).status == "done"
+
+
+@pytest.mark.only_on("one")
+def test_a_long_reader_only_delays_the_clearing_of_the_catalogs_files(stack):
+    viewer_id, _ = new_viewer(stack, "Ozymandias Fenwick")
+    with closing(sqlite3.connect(stack.data_dir / "catalog.sqlite3")) as backup:
+        backup.execute("BEGIN").execute("SELECT * FROM viewers").fetchall()
+        stack.client.erase_viewer(viewer_id)
+        assert "the catalog's files still hold deleted rows" in {line["event"] for line in stack.log("api")}
+        stack.sql("UPDATE trash SET due_at = 0")
+    until(lambda: not stack.found(["Ozymandias", viewer_id]), 30, every_s=0.5)

@@ -99,10 +99,7 @@ def test_changing_one_moment_encodes_only_that_one(stack, talk, eeg):
     client.upload_recording(viewing.id, eeg)
 
     def pieces():
-        return {
-            path.name: path.stat().st_ino
-            for path in (stack.data_dir / "videos" / viewing.video_id / "pieces").iterdir()
-        }
+        return stack.store.sizes(f"videos/{viewing.video_id}/pieces/")
 
     for start_s in (10, 70):
         client.edit(viewing.id, "keep", start_s, start_s + 5)

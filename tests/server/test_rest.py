@@ -4,13 +4,15 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import repeat
+from shutil import disk_usage
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from mindframes import ApiError
-from mindframes_api.http.routes.reels import MAX_UNFINISHED_REELS
-from mindframes_api.server import MAX_OPEN_STREAMS_A_VIEWER
+from mindframes_api.http.files import byte_range
+from mindframes_api.pipeline.reels import MAX_UNFINISHED_REELS
+from mindframes_api.pipeline.server import MAX_OPEN_STREAMS_A_VIEWER
 from tests.server.routes import new_viewer, problem
 from tests.stack import TOKEN, until
 
@@ -20,12 +22,12 @@ OPENING = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.mp4"
 
 
 def uploads(stack):
-    folder = stack.data_dir
-    return {*folder.glob("incoming/*"), *folder.glob("videos/*"), *folder.glob("jobs/*/upload")}
+    stored = (key for key in stack.store.sizes() if key.endswith(("/source", "/upload")))
+    return {*stack.folder_of("api").glob("incoming/.partial*"), *stored}
 
 
 def begin_upload(stack, size_bytes):
-    connection = socket.create_connection(stack.listener.getsockname(), timeout=10)
+    connection = socket.create_connection(stack.listeners["api"].getsockname(), timeout=10)
     headers = MULTIPART | {
         "Host": "localhost",
         "Authorization": f"Bearer {TOKEN}",
@@ -79,18 +81,20 @@ def test_a_recording_with_no_whole_second_is_refused(stack, viewing, eeg):
 def test_a_good_recording_replaces_the_one_before(stack, viewing, eeg):
     old = stack.http.get(f"/viewings/{viewing.id}/recording").json()["id"]
     assert stack.client.upload_recording(viewing.id, eeg).id != old
-    until(lambda: not (stack.data_dir / "jobs" / old).exists())
+    until(lambda: not stack.keys(f"jobs/{old}/"))
     assert stack.client.intervals(viewing.id).intervals
 
 
 def test_an_upload_streams_to_disk_and_goes_if_its_sender_does(stack):
     def sizes():
-        return [path.stat().st_size for path in stack.data_dir.glob("incoming/*") if path.exists()]
+        return [
+            path.stat().st_size for path in stack.folder_of("api").glob("incoming/.partial*") if path.exists()
+        ]
 
     with begin_upload(stack, 50 * 10**6) as connection:
         connection.sendall(bytes(10 * 10**6))
         until(lambda: max(sizes(), default=0) > 4 * 10**6)
-    until(lambda: not any(stack.data_dir.glob("incoming/*")))
+    until(lambda: not any(stack.folder_of("api").glob("incoming/.partial*")))
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(stack):
@@ -196,7 +200,7 @@ def test_paging_misses_and_repeats_nothing_while_the_list_changes(stack, video):
 
 
 def test_deleting_a_video_takes_all_that_was_made_from_it(stack, clip, eeg):
-    client, before = stack.client, set(stack.data_dir.glob("*/*"))
+    client, before = stack.client, {*stack.keys("jobs/"), *stack.keys("videos/")}
     video = client.upload_video(clip)
     viewing = client.create_viewing(video.id)
     client.upload_recording(viewing.id, eeg)
@@ -207,23 +211,54 @@ def test_deleting_a_video_takes_all_that_was_made_from_it(stack, clip, eeg):
         assert b"event: deleted" in events.read()
     with pytest.raises(ApiError, match="no such reel"):
         client.reel(reel.id)
-    assert set(stack.data_dir.glob("*/*")) <= before
+    assert {*stack.keys("jobs/"), *stack.keys("videos/")} <= before
 
 
-def test_a_result_that_is_lost_is_worked_out_again(stack, viewing):
-    first = stack.client.intervals(viewing.id)
-    until(lambda: not stack.redis.exists(f"mindframes:job:{first.id}"))
-    (stack.data_dir / "jobs" / first.id / "result").unlink()
-    assert stack.client.intervals(viewing.id) == first
+def test_a_playback_log_past_the_limit_is_refused_quickly_by_every_route_and_replaces_nothing(stack, viewing):
+    address = f"/viewings/{viewing.id}/playback"
+    good = stack.http.put(address, json={"offset_s": 3}).json()
+    for n_rows in (100_001, 1_000_000):
+        log = "time_s,kind,video_s\n" + "1,play,1\n" * n_rows
+        assert "100,000" in problem(stack.http.put(f"{address}/file", files={"file": log}), 413)
+    events = [{"time_s": 1, "kind": "play", "video_s": 1}] * 100_001
+    assert "100000" in problem(stack.http.put(address, json={"events": events}), 422)
+    assert stack.http.get(address).json() == good
 
 
-def test_metrics_give_lag_times_and_failures(stack, viewing):
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("bytes=0-0", (0, 1)),
+        ("bytes=5-", (5, 100)),
+        ("bytes=90-500", (90, 100)),
+        ("bytes=-10", (90, 100)),
+        ("bytes=-500", (0, 100)),
+        ("bytes=0-1,5-6", None),
+        ("bytes=-", None),
+        ("seconds=1-2", None),
+    ],
+)
+def test_ranges_are_read_as_http_has_them(header, expected):
+    assert byte_range(header, 100) == expected
+
+
+def test_a_download_resumes_only_from_the_same_file(stack, video, talk):
+    address, whole = f"/videos/{video.id}/file", talk.read_bytes()
+    tag = stack.http.head(address).headers["etag"]
+    assert stack.http.get(address, headers={"Range": "bytes=7-", "If-Range": tag}).content == whole[7:]
+    assert stack.http.get(address, headers={"Range": "bytes=7-", "If-Range": '"other"'}).content == whole
+
+
+def test_metrics_give_lag_times_workers_room_and_failures(stack, viewing):
     stack.client.make_reel(viewing.id)
     stack.http.put(f"/viewings/{viewing.id}/recording", files={"file": b"no EEG"})
     families = text_string_to_metric_families(stack.http.get(f"{stack.url}/metrics").text)
     found = {
         (one.name, *sorted(one.labels.values())): one.value for family in families for one in family.samples
     }
+    assert (found["mindframes_workers", "dsp"], found["mindframes_workers", "content"]) == (1, 0)
+    assert found["mindframes_http_errors_total", "/viewings/{viewing_id}/recording", "422"] >= 1
+    assert found["mindframes_free_bytes", "scratch"] == pytest.approx(disk_usage(stack.folder).free, rel=0.2)
     assert found["mindframes_stream_lag", "samples"] >= 0
     assert found["mindframes_messages_total", "ReadRecording", "refused"] >= 1
     assert found["mindframes_jobs", "MakeReel", "done"] >= 1

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mindframes_api.catalog.database import Catalog
+from mindframes_api.catalog.deletion import delete_videos
 from mindframes_api.catalog.records import VideoRecord
 from mindframes_api.catalog.search import in_passages, index, search
 from mindframes_shared.domain.timeline import Cue
+from tests.server.catalogs import empty_catalog
 from tests.stack import TOKEN
 from tests.support import mindframes_json
 
@@ -14,17 +15,19 @@ SAID = [
     "We met at the Café Zoë.",
     "NOT a drill: C++ AND more",
     "我喜欢章鱼的心脏",
+    "Don't e-mail bees@hive.example about 3.14 <b>dances</b>",
+    "ΟΚΤΑΠΟΔΙ, Осьминог, ऑक्टोपस, 문어",
 ]
 
 
 @pytest.fixture(scope="module")
-def catalog(tmp_path_factory):
-    catalog = Catalog(tmp_path_factory.mktemp("search") / "catalog.sqlite3")
-    catalog.add(VideoRecord(id="v", title="A talk", duration_s=400))
-    index(
-        catalog, "transcript", "v", None, [Cue(100 * at, 100 * at + 5, text) for at, text in enumerate(SAID)]
-    )
-    return catalog
+def catalog(column, tmp_path_factory):
+    with empty_catalog(column, tmp_path_factory.mktemp("search")) as opening:
+        (catalog := opening()).migrate()
+        catalog.add(VideoRecord(id="v", title="A talk", duration_s=400))
+        cues = [Cue(100 * at, 100 * at + 5, text) for at, text in enumerate(SAID)]
+        index(catalog, "transcript", "v", None, cues)
+        yield catalog
 
 
 @pytest.mark.parametrize(
@@ -43,6 +46,10 @@ def catalog(tmp_path_factory):
         ("鱼章", []),
         ("octopus drill", []),
         ('* - " :', []),
+        ("don't mail hive 14 b dancing", [400]),
+        ("e-mail bees@hive.example 3.14", [400]),
+        ("οκταποδι осьминог ऑक्टोपस 문어", [500]),
+        ("x" * 3000, []),
     ],
 )
 def test_words_are_found_as_people_type_them(catalog, typed, starts_s):
@@ -52,6 +59,16 @@ def test_words_are_found_as_people_type_them(catalog, typed, starts_s):
 @given(st.text() | st.text(alphabet='"*^-+:(){} ANDORTE\0\uff02a'))
 def test_any_text_is_a_query(catalog, typed):
     assert {hit["text"] for hit in search(catalog, typed, None, 10)} <= set(SAID)
+
+
+def test_a_title_ranks_above_the_same_words_said_and_a_short_passage_above_a_long_one(catalog):
+    catalog.add(VideoRecord(id="w", title="Another", duration_s=400))
+    index(
+        catalog, "transcript", "w", None, [Cue(1, 2, "A wombat digs."), Cue(3, 4, "A wombat" + " digs" * 30)]
+    )
+    index(catalog, "title", "w", None, [Cue(0, 0, "A wombat digs.")])
+    assert [hit["start_s"] for hit in search(catalog, "wombats", None, 10)] == [0, 1, 3]
+    delete_videos(catalog, ["w"])
 
 
 def test_words_split_over_two_subtitles_share_a_passage():

@@ -9,19 +9,21 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mindframes_ingest.formats.writers.muselsl import write_muselsl
 from mindframes_ingest.simulator import simulate_recording
-from tests.stack import Stack, until
+from tests.stack import TOKEN, Stack, until
 
 LIKED = np.array([0, 1, 0, 0, 1, 0])  # intervals of 4 s
-KEPT = ("catalog.sqlite3", "catalog.sqlite3-wal", "videos", "jobs")
+KEPT = ("catalog.sqlite3", "catalog.sqlite3-wal", "videos", "jobs", "token")
 
 
 def fill(stack, folder):
+    """Gives the token of a viewer who shares their data."""
     client, video_path, csv = stack.client, folder / "bars.mp4", folder / "eeg.csv"
     sources = ["-f", "lavfi", "-i", "testsrc=64x36:r=2:d=24", "-f", "lavfi", "-i", "anullsrc=r=8000:d=24"]
     subprocess.run(
@@ -30,13 +32,18 @@ def fill(stack, folder):
     video = client.upload_video(video_path)
     (folder / "bars.srt").write_text("1\n00:00:05,000 --> 00:00:07,000\nColoured bars.\n")
     client.upload_subtitles(video.id, folder / "bars.srt")
-    for seed in range(3):
-        asked = {"video_id": video.id, "viewer": "me", "interval_s": 4}
+    for seed, viewer in enumerate(["lender", "me", "me", "me"]):
+        asked = {"video_id": video.id, "viewer": viewer, "interval_s": 4}
         viewing = client.request("POST", "/viewings", json=asked)
-        write_muselsl(simulate_recording(np.repeat(LIKED, 4), seed=seed), csv)
+        # Simulated, but not marked so, since models borrow only what they take for real.
+        write_muselsl(replace(simulate_recording(np.repeat(LIKED, 4), seed=seed), simulated=False), csv)
         (folder / "eeg.csv.gz").write_bytes(gzip.compress(csv.read_bytes()))
         client.upload_recording(viewing["id"], folder / "eeg.csv.gz")
         client.rate(viewing["id"], {4 * at: 1 + 4 * int(liked) for at, liked in enumerate(LIKED)})
+        if viewer == "lender":
+            client.request("PATCH", f"/viewers/{viewing['viewer_id']}", json={"shares_data": True})
+            token = client.request("POST", f"/viewers/{viewing['viewer_id']}/token")["token"]
+    client.reel(client.request("POST", f"/videos/{video.id}/audience/reels", json={"length": "50%"})["id"])
     client.set_playback(viewing["id"], offset_s=0.5)
     client.edit(viewing["id"], "add", 10, 12, note="Look again")
     model = client.train(viewing["viewer_id"])
@@ -50,6 +57,7 @@ def fill(stack, folder):
         json={"source": "replay", "replay_viewing_id": viewing["id"], "speed": 100},
     )
     until(lambda: client.request("GET", f"/viewings/{live.id}/recording")["status"] == "done")
+    return token
 
 
 def contents(client):
@@ -64,10 +72,12 @@ def contents(client):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        with Stack(name) as stack:
-            fill(stack, Path(name))
+        (Path(name) / "data").mkdir()
+        (Path(name) / "data" / "token").write_text(TOKEN)
+        with Stack(name, token="") as stack:
+            (stack.data_dir / "lender").write_text(fill(stack, Path(name)))
             until(lambda: not stack.backlog())
             (stack.data_dir / "expected.json").write_text(json.dumps(contents(stack.client)))
         with tarfile.open(Path(__file__).with_name(f"{sys.argv[1]}.tar.xz"), "x:xz") as archive:
-            for path in (stack.data_dir / kept for kept in (*KEPT, "expected.json")):
+            for path in (stack.data_dir / kept for kept in (*KEPT, "lender", "expected.json")):
                 archive.add(path, path.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mindframes_shared.media.probe import probe
-from tests.stack import Stack
+from tests.stack import TOKEN, Stack
 from tests.stored.make import contents
 from tests.support import mindframes_json
 
@@ -31,17 +31,34 @@ def test_a_stored_data_folder_opens_whole(archive, tmp_path):
         client = stack.client
         assert known(contents(client), expected) == expected
 
-        (reel,), (model,) = (
-            expected["/reels"]["items"],
-            expected[f"/viewers/{next(client.viewers()).id}/models"]["items"],
-        )
+        me = next(client.viewers())
+        reel, (model,) = expected["/reels"]["items"][0], expected[f"/viewers/{me.id}/models"]["items"]
         client.download_reel(reel["id"], tmp_path / "reel.mp4")
         length_s = sum(moment["end_s"] - moment["start_s"] for moment in reel["moments"])
         assert probe(tmp_path / "reel.mp4").duration_s == pytest.approx(length_s, abs=0.5)
         assert "Look again" in stack.http.get(f"/reels/{reel['id']}/exports/html").text
-        for viewing in client.viewings():
+        for viewing in client.viewings(viewer_id=me.id):
             client.download(f"/viewings/{viewing.id}/recording/muselsl", tmp_path / "eeg.csv")
             assert mindframes_json("inspect", tmp_path / "eeg.csv")["samples"] == 24 * 256
             # A new offset, so that the stored features and model are used, and not stored scores.
             client.set_playback(viewing.id, offset_s=0.25)
             assert client.make_reel(viewing.id).model == model["result"]["model"]
+
+
+def test_tokens_keep_working_and_erasure_reaches_what_the_release_made_of_a_viewer(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-1-shared.tar.xz"), tmp_path / "data")
+    lenders_token = (tmp_path / "data" / "lender").read_text()
+    for name in ("lender", "expected.json"):
+        (tmp_path / "data" / name).unlink()
+    with Stack(tmp_path, token="") as stack:
+        client, lenders = stack.client, stack.http_as(lenders_token)
+        assert mindframes_json("token", "--data-dir", stack.data_dir)["token"] == TOKEN
+        lender, (lent,) = lenders.get("/me").json()["viewer"], lenders.get("/viewings").json()["items"]
+        me, (own, audiences) = next(client.viewers()), client.reels()
+        client.delete(client.create_viewing(own.video_id, "a passer-by"))
+        assert client.reel(audiences.id) == audiences
+        assert lent["id"].encode() in stack.store.get(f"jobs/{me.model_id}/model")
+
+        client.erase_viewer(lender["id"])
+        assert list(client.reels()) == [own]
+        assert stack.found([lender["id"], lent["id"], me.model_id, "lender"]) == set()
