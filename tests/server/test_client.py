@@ -63,7 +63,10 @@ def test_an_upload_whose_answer_is_lost_is_sent_again_and_kept_once(stack, clip)
 
     def lose_the_first_answer(listener):
         for is_lost in (True, False):
-            with listener.accept()[0] as near, socket.create_connection(stack.listener.getsockname()) as far:
+            with (
+                listener.accept()[0] as near,
+                socket.create_connection(stack.listeners["api"].getsockname()) as far,
+            ):
                 threading.Thread(target=carry, args=(near, far), daemon=True).start()
                 if is_lost:
                     assert far.recv(12) == b"HTTP/1.1 201"

@@ -57,7 +57,7 @@ async def _announce_store(server: Server) -> None:
 
 
 def _in_thread(duty: Callable[[Server], object]) -> Duty:
-    return partial(asyncio.to_thread, duty)
+    return lambda server: asyncio.to_thread(duty, server)
 
 
 # Each with its period in seconds.

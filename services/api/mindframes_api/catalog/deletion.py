@@ -154,7 +154,7 @@ def delete_expired(catalog: Catalog) -> None:
             delete_jobs(catalog, (job_id for (job_id,) in expired), private=False)
 
 
-_DUE = select(trash.c["seq", "kind", "id", "private"]).where(trash.c.due_at <= bindparam("now_s"))
+_DUE = select(*trash.c["seq", "kind", "id", "private"]).where(trash.c.due_at <= bindparam("now_s"))
 _ADD_TRASH = trash.insert().returning(trash.c.seq)
 _DELETE_TRASH = trash.delete().where(trash.c.seq.in_(bindparam("ids"))).returning(trash.c.seq)
 _POSTPONE = trash.update().where(trash.c.seq == bindparam("which"))

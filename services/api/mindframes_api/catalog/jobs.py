@@ -92,7 +92,7 @@ def every(catalog: Catalog, kind: type, **filters: str | None) -> list[JobRecord
 
 
 def list_jobs(
-    catalog: Catalog, before: int, limit: int, kind: type, **filters: str | None
+    catalog: Catalog, before: int, limit: int, kind: type, /, **filters: str | None
 ) -> list[JobRecord]:
     """A filter that is None is left out."""
     values = given(kind=kind.__name__, **filters)
@@ -151,7 +151,7 @@ def captions_of_each(catalog: Catalog, reel_ids: Iterable[str]) -> dict[str | No
     }
 
 
-_QUEUED = select(jobs.c["id", "kind", "viewing_id", "queued_at"]).where(IS_QUEUED)
+_QUEUED = select(*jobs.c["id", "kind", "viewing_id", "queued_at"]).where(IS_QUEUED)
 _QUEUED_AMONG = select(*_QUEUED.selected_columns, jobs.c.status).where(jobs.c.id.in_(_IN_IDS))
 _QUEUED_OF_VIEWING = select(jobs).where(
     jobs.c.viewing_id == bindparam("viewing_id"), jobs.c.status == "queued"
@@ -181,7 +181,7 @@ def _count_queued(*filters: str) -> Executable:
 
 
 _NEEDS = (
-    select(needs.c.job_id, needs.c.needed_id, jobs.c["status", "error", "retry_after"])
+    select(needs.c.job_id, needs.c.needed_id, *jobs.c["status", "error", "retry_after"])
     .select_from(needs.outerjoin(jobs, jobs.c.id == needs.c.needed_id))
     .where(needs.c.job_id.in_(_IN_IDS))
 )
@@ -286,7 +286,7 @@ def replace_contributions(catalog: Catalog, job_id: str, viewer_of_viewing: Mapp
         add_contributions(catalog, job_id, viewer_of_viewing)
 
 
-_CONTRIBUTIONS = select(contributions.c["viewing_id", "viewer_id"]).where(
+_CONTRIBUTIONS = select(*contributions.c["viewing_id", "viewer_id"]).where(
     contributions.c.job_id == bindparam("id")
 )
 

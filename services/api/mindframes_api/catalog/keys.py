@@ -26,7 +26,7 @@ def set_server_value(catalog: Catalog, name: str, value: str, *, replace: bool =
 
 
 _IS_KEY = idempotency.c.id == bindparam("key")
-_REQUEST = select(idempotency.c["made_id", "fingerprint"]).where(_IS_KEY)
+_REQUEST = select(*idempotency.c["made_id", "fingerprint"]).where(_IS_KEY)
 _DELETE_REQUEST = idempotency.delete().where(_IS_KEY)
 _DELETE_OLD = idempotency.delete().where(idempotency.c.created_at < bindparam("before_s"))
 

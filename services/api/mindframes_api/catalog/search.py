@@ -50,7 +50,7 @@ def index(catalog: Catalog, kind: Kind, video_id: str, viewing_id: str | None, c
 
 
 def indexed_transcript(catalog: Catalog, video_id: str) -> tuple[Cue, ...]:
-    statement = select(passages.c["start_s", "end_s", "text"]).where(*_OF_VIDEO).order_by(passages.c.seq)
+    statement = select(*passages.c["start_s", "end_s", "text"]).where(*_OF_VIDEO).order_by(passages.c.seq)
     return tuple(Cue(*row) for row in catalog.run(statement, kind="transcript", video_id=video_id))
 
 
@@ -108,7 +108,7 @@ def _best(is_sqlite: bool, is_viewer: bool) -> Select[*tuple[Any, ...]]:
         select(found).order_by(found.c.score.desc(), found.c.seq.desc()).limit(bindparam("limit")).subquery()
     )
     return (
-        select(passages.c["kind", "video_id", "viewing_id", "start_s", "end_s", "text"], videos.c.title)
+        select(*passages.c["kind", "video_id", "viewing_id", "start_s", "end_s", "text"], videos.c.title)
         .select_from(best.join(passages, passages.c.seq == best.c.seq).join(videos))
         .order_by(best.c.score.desc(), best.c.seq.desc())
     )

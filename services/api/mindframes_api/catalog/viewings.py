@@ -118,7 +118,7 @@ _IS_IN_LOG: ColumnElement[bool] = (playback_events.c.viewing_id == bindparam("vi
     playback_events.c.live == bindparam("live")
 )
 _LOG = (
-    select(playback_events.c["time_s", "kind", "video_s", "speed"])
+    select(*playback_events.c["time_s", "kind", "video_s", "speed"])
     .where(_IS_IN_LOG)
     .order_by(playback_events.c.seq)
 )
@@ -180,7 +180,7 @@ def delete_edit(catalog: Catalog, viewing_id: str, edit_id: str) -> bool:
 
 
 _IS_RATING_OF = ratings.c.viewing_id == bindparam("viewing_id")
-_RATINGS = select(ratings.c["start_s", "end_s", "rating"]).where(_IS_RATING_OF).order_by(ratings.c.start_s)
+_RATINGS = select(*ratings.c["start_s", "end_s", "rating"]).where(_IS_RATING_OF).order_by(ratings.c.start_s)
 _DELETE_RATINGS = ratings.delete().where(_IS_RATING_OF, ratings.c.start_s.in_(bindparam("ids")))
 
 

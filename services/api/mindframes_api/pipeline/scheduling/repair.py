@@ -138,7 +138,7 @@ def _repair_reel(server: Server, reel: JobRecord, described: Described | None, *
             )
             server.jobs.results.copy(reel, described)
             chosen = server.jobs.record_done(job, Scope.under(reel), described, KEEP_DERIVED_S)
-        _redo(server, reel, chosen and msgspec.structs.replace(asked, moments_id=chosen.id))
+        _redo(server, reel, msgspec.structs.replace(asked, moments_id=chosen.id) if chosen else None)
     return True
 
 
