@@ -20,7 +20,7 @@ _NAME = "The video"
 @contextmanager
 def open_stored(storage: Storage, video_id: str) -> Iterator[InputContainer]:
     with storage.open(source_key(video_id)) as file:
-        if joined.is_transport_stream(file.read(joined.OPENING_BYTES)):
+        if joined.joinable_format(file.read(joined.OPENING_BYTES)):
             # It has no index, and only a reading of it all tells where its clock jumps.
             with storage.source(video_id) as path, open_media(path, _NAME) as container:
                 yield container
