@@ -20,7 +20,7 @@ from mindframes_api.catalog import dump, migrations
 from mindframes_api.catalog.tables import metadata
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.progress import ignore
-from tests.stack import TOKEN, Stack, until
+from tests.stack import TOKEN, Stack
 from tests.stored.make import contents
 from tests.stored.test_stored import known
 from tests.support import MINDFRAMES, ROOT, mindframes_json, refusal
@@ -140,7 +140,8 @@ def test_a_running_server_is_copied_whole_while_things_come_and_go(new_server, c
         data, copy = back_up(stack, meanwhile), new_server("one", names=("api",))
         assert restore(copy, data) == dump.Counts(viewers=2, videos=2, viewings=2)
         with copy:
-            until(lambda: not copy.found([went.video_id, went.id, went_reel.id]), 20)
+            assert copy.found([went.viewer_id, went.id, went_reel.id]) == set()
+            assert copy.keys(f"videos/{went.video_id}/") == []
             for path in (f"/reels/{one.id}/file" for one in (reel, came[0][1])):
                 assert copy.http.get(path).raise_for_status().content == stack.http.get(path).content
         assert (copy.data_dir / "token").read_text() == TOKEN

@@ -9,7 +9,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
@@ -19,8 +19,8 @@ from mindframes import ApiError, Client
 from mindframes.commands.server import options as server_options
 from mindframes_api.sign_in import prepare_sign_in, sign_in_link
 from mindframes_shared.runtime.settings import Settings
-from mindframes_shared.storage.store import Storage
-from tests.stack import until
+from mindframes_shared.storage import data_folder
+from tests.stack import Stack, until
 from tests.support import MINDFRAMES, mindframes, refusal
 
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("MINDFRAMES_")}
@@ -36,9 +36,9 @@ LOOPBACKS = {"127.0.0.1": socket.AF_INET} | ({"::1": socket.AF_INET6} if has_ipv
 
 
 class Served:
-    def __init__(self, data_dir, log, port=0, **settings):
+    def __init__(self, data_dir, log, port=0, env=ENV, **settings):
         command = [*MINDFRAMES, "serve", "--json", "--port", str(port), "--data-dir", data_dir]
-        env = ENV | {f"MINDFRAMES_{name.upper()}": str(value) for name, value in settings.items()}
+        env = env | {f"MINDFRAMES_{name.upper()}": str(value) for name, value in settings.items()}
         with log.open("a") as errors:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=env)
         self.link = json.loads(self.process.stdout.readline() or pytest.fail(log.read_text()))["link"]
@@ -104,10 +104,11 @@ def test_a_servers_life(tmp_path, clip, eeg):
         reel, children = client.make_reel(viewing.id), served.children()
     assert_all_end(children)
 
-    (aof,) = data_dir.glob("redis/appendonlydir/*.incr.aof")
-    aof.write_bytes(b"damaged" + aof.read_bytes())
+    assert [path.name for path in (data_dir / "redis").iterdir()] == ["log"]
+    (old_log := data_dir / "redis" / "appendonlydir").mkdir()
+    (old_log / "appendonly.aof.1.incr.aof").write_text("what an earlier release's Redis kept")
     with serving(data_dir, log, port=client.url.rpartition(":")[2]) as again:
-        assert again.link == served.link
+        assert (again.link, old_log.exists()) == (served.link, False)
         assert client.make_reel(viewing.id).moments == client.reel(reel.id).moments == reel.moments
         children = again.children()
         again.process.send_signal(signal.SIGTERM)
@@ -115,6 +116,25 @@ def test_a_servers_life(tmp_path, clip, eeg):
         assert_all_end(children)
     assert client.token not in log.read_text()
     assert "Traceback" not in log.read_text()
+
+
+@pytest.mark.only_on("several")
+def test_with_postgresql_and_s3_the_folder_holds_nothing_that_is_missed(tmp_path, clip, eeg):
+    with closing((elsewhere := Stack(tmp_path, column="several")).closing):
+        options = {"log": tmp_path / "log", "env": elsewhere.env, "redis_url": "", "token": ""}
+        with serving(tmp_path / "first", **options) as served:
+            viewing = served.client.create_viewing(served.client.upload_video(clip).id)
+            served.client.upload_recording(viewing.id, eeg)
+            reel = served.client.make_reel(viewing.id)
+        assert not {"catalog.sqlite3", "jobs", "videos"} & {
+            one.name for one in (tmp_path / "first").iterdir()
+        }
+        with serving(tmp_path / "second", **options) as again:
+            assert again.client.token == served.client.token
+            assert again.client.reel(reel.id).moments == reel.moments
+            again.client.download_reel(reel.id, tmp_path / "reel.mp4")
+    assert "with its data in PostgreSQL and s3://" in (tmp_path / "log").read_text()
+    assert elsewhere.engine.url.password not in (tmp_path / "log").read_text()
 
 
 @pytest.fixture
@@ -170,6 +190,8 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, tmp_path, talk, eeg)
         (["worker", "dsp"], {"REDIS_URL": "secret@nowhere"}, "must look like redis://"),
         (["serve"], {"PORT": "eighty"}, "MINDFRAMES_PORT"),
         (["serve"], {"TOKEN": "secret words"}, "no spaces"),
+        (["serve"], {"DATABASE_URL": "mysql://me:secret@db/a"}, "must look like postgresql://"),
+        (["serve"], {"STORAGE_URL": "https://example.org/a"}, "write it as s3://BUCKET"),
         (["serve"], {"PUBLIC_URL": "example.org"}, "MINDFRAMES_PUBLIC_URL"),
     ],
 )
@@ -238,6 +260,6 @@ def test_only_a_folder_that_is_all_ours_has_its_mode_changed(tmp_path, holds, mo
     (tmp_path / holds).touch()
     tmp_path.chmod(0o755)
     umask = os.umask(0o022)
-    Storage(tmp_path).prepare()
+    data_folder.prepare(tmp_path)
     os.umask(umask)
-    assert (tmp_path.stat().st_mode & 0o777, (tmp_path / "jobs").stat().st_mode & 0o777) == (mode, 0o700)
+    assert (tmp_path.stat().st_mode & 0o777, (tmp_path / "incoming").stat().st_mode & 0o777) == (mode, 0o700)

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from mindframes.commands.server.serve import redis_program
-from mindframes.main import COMMANDS
+from mindframes.main import COMMANDS, SERVER_COMMANDS
 from mindframes_api.http.youtube import youtube_id
 from mindframes_shared.bus.client import check_redis_version
 from mindframes_shared.domain.errors import InputError, is_out_of_memory
@@ -100,7 +100,7 @@ def test_no_other_command_imports_what_windows_lacks():
     modules = [
         f"mindframes.commands.{folder}.{name}"
         for name, (folder, _) in COMMANDS.items()
-        if name not in ("serve", "worker")
+        if name not in SERVER_COMMANDS
     ]
     script = f"import sys; sys.modules.update(fcntl=None, resource=None); import {', '.join(modules)}"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
