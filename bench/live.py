@@ -89,10 +89,12 @@ def end_to_reel(stack: Stack) -> Iterator[Row]:
         live = watch_an_hour(stack, video_id, seed)
         began_s = time.perf_counter()
         live.request("POST", "/live/stop")
-        reel = stack.client.make_reel(live.id)
-        stack.http.get(f"/reels/{reel.id}/file", headers={"Range": "bytes=0-65535"}).raise_for_status()
+        # As plain JSON, since the client's types are not the release's.
+        path = f"/reels/{live.request('POST', '/reels', json={})['id']}"
+        reel = stack.client.request("GET", path, params={"wait_s": 60})
+        stack.http.get(f"{path}/file", headers={"Range": "bytes=0-65535"}).raise_for_status()
         ours_s.append(time.perf_counter() - began_s)
-        spans = [Span(moment.start_s, moment.end_s) for moment in reel.moments]
+        spans = [Span(moment["start_s"], moment["end_s"]) for moment in reel["moments"]]
         copy_s.append(timed(stream_copy(source, spans, stack.folder / f"copy-{seed}.mp4")).wall_s)
     ours, copy = statistics.median(ours_s), statistics.median(copy_s)
     yield "to a playable 12 min reel", f"{ours:.2f} s"
@@ -107,7 +109,7 @@ def watch_an_hour(stack: Stack, video_id: str, seed: int) -> Live:
     frames = muse_frames(simulate_recording(interest, seed=seed).segments[0].samples_uv, start_s)
     live.player(start_s, (0, "play", 0), (3600, "pause", 3600))
     live.relay(frames.tobytes() + link_end(frames))
-    until(lambda: any(live.scores()[-2:]), timeout_s=300, every_s=0.5)
+    until(lambda: any(one["score"] for one in live.request("GET", "/intervals")["intervals"][-2:]), 300, 0.5)
     time.sleep(1)
     return live
 
