@@ -12,8 +12,8 @@ from tests.stack import TOKEN, until
 STEPS = 20
 
 
-def relay(client, viewing_id, samples_uv, after_each=lambda _step: time.sleep(0.25), timeout_s=180):
-    """Sends the packets in `STEPS` parts. Gives the number of bytes that were acknowledged and then lost."""
+def relay(client, viewing_id, samples_uv, after_each=lambda _share: time.sleep(0.25), timeout_s=180):
+    """`after_each` part hears the share so far. Gives how many bytes were acknowledged and then lost."""
     path, start_s = f"/viewings/{viewing_id}", int(time.time()) - 200
     packets = packets_of(
         samples_uv.shape[1] // 12, start_s, signal_uv=lambda at, n: samples_uv[:, at : at + n]
@@ -35,7 +35,7 @@ def relay(client, viewing_id, samples_uv, after_each=lambda _step: time.sleep(0.
             while acknowledged < len(frames):
                 more = frames[acknowledged : acknowledged + step_bytes]
                 acknowledged = socket.exchange(acknowledged.to_bytes(8, "little") + more)
-                after_each(acknowledged // step_bytes)
+                after_each(acknowledged / len(frames))
         return acknowledged == len(frames)
 
     until(send_the_rest, timeout_s)

@@ -11,7 +11,7 @@ from mindframes import Client
 from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.media import demo_video
 from tests.cluster.cluster import APIS, CLOCKS_OFF_S, HOSTS, running_cluster
-from tests.cluster.relaying import STEPS, relay
+from tests.cluster.relaying import relay
 from tests.stack import TOKEN, WORKERS, until
 
 pytestmark = pytest.mark.only_on("several")
@@ -32,8 +32,8 @@ def watch(cluster, talk):
     def watch(midway=lambda: None):
         viewing, faults = first.create_viewing(first.upload_video(talk).id), [midway]
 
-        def after_each(step):
-            if step >= STEPS // 2 and faults:
+        def after_each(share):
+            if share >= 0.5 and faults:
                 faults.pop()()
 
         assert relay(second, viewing.id, samples_uv, after_each) == 0

@@ -18,8 +18,10 @@ from mindframes_api.backup.create import create_backup
 from mindframes_api.backup.restore import restore_backup
 from mindframes_api.catalog import dump, migrations
 from mindframes_api.catalog.tables import metadata
+from mindframes_ingest.simulator import simulate_recording
 from mindframes_shared.domain.errors import InputError
 from mindframes_shared.runtime.progress import ignore
+from tests.cluster.relaying import relay
 from tests.stack import TOKEN, Stack
 from tests.stored.make import contents
 from tests.stored.test_stored import known
@@ -145,6 +147,24 @@ def test_a_running_server_is_copied_whole_while_things_come_and_go(new_server, c
             for path in (f"/reels/{one.id}/file" for one in (reel, came[0][1])):
                 assert copy.http.get(path).raise_for_status().content == stack.http.get(path).content
         assert (copy.data_dir / "token").read_text() == TOKEN
+
+
+@pytest.mark.only_on("one")
+def test_a_recording_that_is_going_on_is_restored_as_far_as_it_was_acknowledged(new_server, tmp_path, clip):
+    samples_uv, backups = simulate_recording([0.5] * 100).segments[0].samples_uv, {}
+    with Stack(tmp_path, ("api", "ingest")) as stack:
+        viewing = stack.client.create_viewing(stack.client.upload_video(clip).id)
+        relay(stack.client, viewing.id, samples_uv, lambda share: backups.update({share: back_up(stack)}))
+        stack.client.request("GET", path := f"/viewings/{viewing.id}/recording", params={"wait_s": 60})
+        whole = stack.http.get(f"{path}/muselsl").raise_for_status().text.splitlines()
+    share = min(share for share in backups if share > 0.7)
+    restore(copy := new_server("one", names=("api", "ingest")), backups[share])
+    with copy:
+        copy.client.request("POST", f"/viewings/{viewing.id}/live/stop")
+        assert copy.client.request("GET", path, params={"wait_s": 60})["status"] == "done"
+        part = copy.http.get(f"{path}/muselsl").raise_for_status().text.splitlines()
+    assert len(part) == pytest.approx(len(whole) * share, abs=24)
+    assert [row.split(",")[1:5] for row in part] == [row.split(",")[1:5] for row in whole[: len(part)]]
 
 
 def repacked(backup, *added):
