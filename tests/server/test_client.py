@@ -98,6 +98,11 @@ def test_the_manuals_examples_run(stack, talk, eeg, tmp_path, language, program)
     example = re.search(f"```{language}\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1]
     for source in (talk, eeg):
         (tmp_path / source.name).symlink_to(source)
-    env = stack.env | {"URL": stack.url, "TOKEN": TOKEN, "no_proxy": "*"}
+    env = stack.env | {
+        "URL": stack.url,
+        "TOKEN": TOKEN,
+        "no_proxy": "*",
+        "MINDFRAMES_DATA_DIR": str(stack.folder_of("api")),
+    }
     subprocess.run([program, "-c", example], cwd=tmp_path, env=env, check=True)
     assert 20 < probe(tmp_path / "reel.mp4").duration_s < 60

@@ -62,6 +62,7 @@ export function Media({
   onUnplayable,
 }: Props & { path: string; onUnplayable?: () => void }) {
   const element = useRef<HTMLVideoElement>(null);
+  const loadedAtMs = useRef(0);
   const wanted = useRef(path);
   const [hasFailed, setFailed] = useState(false);
 
@@ -105,6 +106,7 @@ export function Media({
       const url = await signed(path, {}, validS).catch(() => new Promise<void>(pause));
       if (url && wanted.current === path) {
         media.src = url;
+        loadedAtMs.current = Date.now();
         return true;
       }
     }
@@ -128,7 +130,7 @@ export function Media({
     );
     const brokeOff = media.error?.code === MediaError.MEDIA_ERR_NETWORK || status >= 500;
     if (status !== 401 && !brokeOff) return onUnplayable ? onUnplayable() : setFailed(true);
-    if (status !== 401) await new Promise<void>(pause);
+    if (status !== 401 || Date.now() - loadedAtMs.current < RECOVER_MS) await new Promise<void>(pause);
     if (!(await load(media))) return;
     if (wasPlaying) player.playFrom(timeS);
     else player.seek(timeS);
