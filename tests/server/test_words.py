@@ -41,6 +41,6 @@ def test_an_added_moment_or_a_mark_alone_makes_a_reel(stack, unrecorded):
 def test_a_trusted_eeg_leads_and_by_words_leaves_it_out(stack, unrecorded, eeg, tmp_path):
     add_subtitles(stack, unrecorded, tmp_path)
     stack.client.upload_recording(unrecorded.id, eeg)
-    auto, words = (stack.client.moments(unrecorded.id, length="40%", by=by) for by in ("auto", "words"))
+    auto, words = (stack.client.moments(unrecorded.id, length="25%", by=by) for by in ("auto", "words"))
     assert auto.trust == words.trust > 0.8
     assert (holds(auto.moments, 55), holds(words.moments, 55)) == (True, False)
