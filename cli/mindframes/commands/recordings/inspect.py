@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> Report:
     )
 
 
-def _describe(summary: Summary, quality: dict[str, str], stretches: list[BadStretch]) -> str:
+def _describe(summary: Summary, quality: Mapping[str, str], stretches: list[BadStretch]) -> str:
     bad = [f"{one.problem} from {format_time(one.start_s)} to {format_time(one.end_s)}" for one in stretches]
     gaps = [f"{gap.duration_s:.1f} s at {format_time(gap.start_s)}" for gap in summary.gaps]
     labels = Counter(marker.label for marker in summary.markers).most_common()

@@ -60,7 +60,7 @@ def _hits(pattern: re.Pattern[str], sentences: Sequence[Sentence]) -> list[int]:
 
 def _naming_the_product(adverts: set[int], sentences: Sequence[Sentence]) -> set[int]:
     """The sales talk itself has no stock phrase, but it repeats a name that comes up nowhere else."""
-    names = set()
+    names: set[str] = set()
     for sentence in (sentences[index] for index in adverts):
         names.update(stem(token.word) for token in sentence.tokens[1:] if token.text[0].isupper())
         for match in _NAME.finditer(sentence.plain):
