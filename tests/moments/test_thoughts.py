@@ -344,3 +344,10 @@ def test_an_advert_with_no_opening_phrase_is_known_by_its_product():
         veilguard dot com.
     """
     assert [passage.is_aside for passage, words in texts_of(advert) if "eilguard" in words] == [True]
+
+
+def test_in_a_short_reel_the_best_passage_does_not_give_way_to_a_scrap():
+    kept = Moment(SPANS["chat"].start_s + 9, SPANS["chat"].end_s, None)
+    moments = select("32s", eeg("list"), edits=Edits((kept,))).moments
+    assert [moment.basis for moment in moments] == ["viewer", "eeg"]
+    assert "list" in parts_in(moments)

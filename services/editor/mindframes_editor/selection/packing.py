@@ -1,6 +1,6 @@
 """Meeting a length with stretches that cannot be trimmed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -21,6 +21,7 @@ class Packing:
     adjoins: Callable[[int, int], bool]  # whether the reel plays on from one to the other, gap and all
     budget_s: float
     used_s: float  # by other moments
+    weak: Container[int] = ()  # in a short reel, none of these stands in for a better one that did not fit
 
     def best(self, forced: set[int], ranked: list[int], fillers: list[int]) -> set[int]:
         """One that is too long for the room left gives way to the next. `fillers` are a last resort."""
@@ -54,13 +55,15 @@ class Packing:
         """The picks, and the seconds by which they fall short."""
         chosen, picks = set(forced), []
         short_s = self.budget_s - self.used_s - self._length_s(list(forced))
-        for index in order:
+        for place, index in enumerate(order):
+            if self.budget_s < SHORT_REEL_S and place > len(picks) and index in self.weak:
+                break
             length_s, is_first = self._added_s(index, chosen), not (chosen or self.used_s)
             comes_nearer = length_s < 2 * short_s
             if not is_first and short_s <= (AIM * self.budget_s if comes_nearer else self._tolerance_s):
                 break
             fits = length_s <= short_s + self._tolerance_s
-            if fits or (self.budget_s < SHORT_REEL_S and (comes_nearer or is_first)):
+            if fits or (self.budget_s < SHORT_REEL_S and (comes_nearer or not picks)):
                 chosen.add(index)
                 picks.append(index)
                 short_s -= length_s

@@ -70,7 +70,10 @@ def choose_thoughts(
         for n, verdict in verdicts.items()
         if verdict.value < 0 and (one := candidates[n].passage) and one.is_aside
     }
-    packing = Packing(candidates, partial(_adjoins, candidates), budget_s, total_s([*room.kept, *loose]))
+    weak = {index for index, verdict in verdicts.items() if verdict.value < 0}
+    packing = Packing(
+        candidates, partial(_adjoins, candidates), budget_s, total_s([*room.kept, *loose]), weak
+    )
     chosen = packing.best(
         forced, [index for index in verdicts if index not in fillers], [n for n in verdicts if n in fillers]
     )
