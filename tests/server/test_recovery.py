@@ -1,12 +1,15 @@
 """Results that are lost, damaged, or from older code."""
 
+import shutil
+
 import pytest
 
 from mindframes_api.pipeline.job_records import Scope, digest_of
 from mindframes_shared.contracts.recordings import ExtractFeatures
 from mindframes_shared.media.probe import probe
 from tests.server.routes import problem
-from tests.stack import until
+from tests.stack import Stack, until
+from tests.support import refusal
 
 SUBTITLES = "1\n00:00:45,000 --> 00:00:50,000\nThe quokka smiles.\n"
 
@@ -77,6 +80,55 @@ def test_a_reel_that_cannot_be_cut_again_says_so(stack, clip, eeg):
     assert "backup" in problem(stack.http.get(f"/reels/{reel.id}/file"), 422)
     assert stack.http.get(f"/reels/{reel.id}").json()["status"] == "failed"
     assert "backup" in problem(stack.http.get(f"/videos/{viewing.video_id}/file"), 410)
+
+
+def test_what_needs_a_lost_video_says_so(stack, clip, eeg):
+    viewing = stack.client.create_viewing(stack.client.upload_video(clip).id)
+    stack.client.upload_recording(viewing.id, eeg)
+    reel = stack.client.make_reel(viewing.id)
+    stack.store.delete(f"videos/{viewing.video_id}/source")
+    for path in (f"/reels/{reel.id}/exports/srt", f"/videos/{viewing.video_id}/thumbnail"):
+        assert "video's file is missing" in problem(stack.http.get(path), 410)
+
+
+def test_an_emptied_reel_is_cut_again(stack, viewing):
+    reel = stack.client.make_reel(viewing.id)
+    file = stack.http.get(path := f"/reels/{reel.id}/file").content
+    lose(stack, reel.id)
+    stack.store.put(f"jobs/{reel.id}/output.mp4", b"")
+    assert stack.http.get(path).content == file
+
+
+@pytest.mark.only_on("one")
+def test_a_store_that_is_away_is_refused_and_what_failed_is_done_once_it_is_back(tmp_path, clip, eeg):
+    with Stack(tmp_path) as stack:
+        client, folders = stack.client, ("jobs", "videos")
+        viewing = client.create_viewing(client.upload_video(clip).id)
+        client.upload_recording(viewing.id, eeg)
+        reel = client.make_reel(viewing.id)
+        file = stack.http.get(path := f"/reels/{reel.id}/file").content
+        until(lambda: not stack.backlog())
+        for name in folders:
+            (stack.data_dir / name).rename(tmp_path / name)
+        assert "none of the catalog's files" in refusal("worker", "api", "--port", "0", env=stack.env)
+        problem(stack.http.get(path), 422)
+        assert stack.http.get(samples := f"/viewings/{viewing.id}/recording/muselsl").is_error
+        failed = "SELECT kind FROM jobs WHERE status = 'failed'"
+        assert {"MakeReel", "ReadRecording"} <= {kind for (kind,) in stack.sql(failed)}
+
+        stack.kill("api")
+        for name in folders:
+            shutil.copytree(tmp_path / name, stack.data_dir / name, dirs_exist_ok=True)
+        stack.start("api")
+        until(lambda: not stack.sql(failed), 20)
+        assert (client.reel(reel.id), stack.http.get(path).content) == (reel, file)
+        assert stack.http.get(samples).status_code == 200
+
+
+def test_a_signed_address_does_not_open_what_is_no_file(stack):
+    (url,) = stack.client.request("POST", "/addresses", json={"paths": ["/v1/me"]})["urls"]
+    with stack.http_as(None) as anyone:
+        problem(anyone.get(stack.url + url), 401)
 
 
 @pytest.mark.parametrize("copy", [False, True])

@@ -41,6 +41,7 @@ async def _tidy(server: Server) -> None:
 
 async def _check_store(server: Server) -> None:
     await asyncio.to_thread(trace_older_models, server)
+    await asyncio.to_thread(repair.revive_lost, server)
     after = 0
     while records := await asyncio.to_thread(job_rows.lasting, server.catalog, after, CHECKED_AT_ONCE):
         began_s = time.monotonic()

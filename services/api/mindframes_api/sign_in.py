@@ -46,10 +46,10 @@ def local_address(host: str, port: int) -> str:
 
 
 def prepare_sign_in(settings: Settings, port: int) -> None:
-    """Migrate the catalog, make the token at first start, and leave the address for `mindframes token`."""
-    from mindframes_api.catalog.database import open_catalog
+    """Prepare the data, make the token at first start, and leave the address for `mindframes token`."""
+    from mindframes_api.catalog.starting import prepare_data
 
-    open_catalog(settings).close()
+    prepare_data(settings)
     url = (settings.public_url or local_address(settings.host, settings.public_port or port)).rstrip("/")
     _write_file(settings, "address", url)
     _write(settings, "address", url)

@@ -7,6 +7,7 @@ import errno
 import os
 import shutil
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from mindframes_api.catalog.database import Catalog
@@ -15,6 +16,7 @@ from mindframes_shared.domain.errors import is_disk_full
 
 MIN_RESERVE_BYTES, MAX_RESERVE_BYTES = 4 * 2**20, 128 * 2**20
 STEP_BYTES = 2**20
+RELEASE_BYTES = 2**18  # enough to open the catalog, or to delete a few rows
 _EMPTY_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 _REBUILD = "INSERT INTO passage_index (passage_index) VALUES ('optimize')", "VACUUM"
 
@@ -36,15 +38,30 @@ def fill_reserve(catalog: Catalog) -> None:
 
 
 def with_room(catalog: Catalog, delete: Callable[[], object]) -> None:
-    """Run a transaction that deletes, and give it the reserve if the disk is full."""
+    """Run a transaction that deletes, and give it what it needs of the reserve if the disk is full."""
     with catalog.writing:
-        try:
-            delete()
-        except OSError as error:
-            if not (catalog.is_sqlite and is_disk_full(error)):
-                raise
-            _reserve(catalog).unlink(missing_ok=True)
-            delete()
+        for attempt in count():
+            try:
+                delete()
+                return
+            except OSError as error:
+                n_bytes = RELEASE_BYTES * 2**attempt
+                if not (catalog.is_sqlite and is_disk_full(error) and _release(catalog, n_bytes)):
+                    raise
+
+
+def make_room_to_open(catalog: Catalog) -> None:
+    """Even to read, SQLite has to make the index of its log."""
+    if catalog.is_sqlite and _reserve(catalog).exists() and _free_bytes(catalog) < RELEASE_BYTES // 2:
+        _release(catalog, RELEASE_BYTES)
+
+
+def _release(catalog: Catalog, n_bytes: int) -> bool:
+    """False if nothing was left of the reserve."""
+    reserve = _reserve(catalog)
+    if held_bytes := reserve.stat().st_size if reserve.exists() else 0:
+        os.truncate(reserve, max(held_bytes - n_bytes, 0))
+    return held_bytes > 0
 
 
 def scrub(catalog: Catalog, *, thoroughly: bool) -> None:

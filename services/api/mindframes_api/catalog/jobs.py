@@ -220,6 +220,14 @@ def lasting(catalog: Catalog, after: int, limit: int) -> list[JobRecord]:
     return catalog.select(JobRecord, _LASTING, after=after, limit=limit)
 
 
+_FAILED_WITH = select(jobs).where(jobs.c.status == "failed", jobs.c.error == bindparam("error"))
+
+
+def failed_with(catalog: Catalog, error: str) -> list[JobRecord]:
+    """Oldest first."""
+    return catalog.select(JobRecord, _FAILED_WITH.order_by(jobs.c.seq), error=error)
+
+
 _LATER = jobs.alias()
 _OUTDATED = (
     select(jobs)

@@ -24,10 +24,11 @@ def stored_file(
     filename: str | None = None,
     *,
     is_download: bool = False,
+    may_be_empty: bool = False,
 ) -> Response | None:
-    """None if there is no such object. This blocks."""
+    """None if there is no such object, or it has been emptied. This blocks."""
     size = storage.size(key)
-    if size is None:
+    if size is None or not (size or may_be_empty):
         return None
     digest = hashlib.sha256(f"{key} {size}".encode()).hexdigest()[:32]
     tag = f'"{digest}"'

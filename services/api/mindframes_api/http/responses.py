@@ -17,7 +17,7 @@ from mindframes_api.http.files import stored_file
 from mindframes_api.http.schemas.reels import Report
 from mindframes_api.pipeline.notices import SUBSCRIBED, offer
 from mindframes_api.pipeline.scheduling.jobs import Outcome
-from mindframes_api.pipeline.scheduling.results import file_of
+from mindframes_api.pipeline.scheduling.results import file_of, is_present
 from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts.messages import Notice
 from mindframes_shared.storage.keys import job_key
@@ -92,7 +92,14 @@ async def job_file(
         if not outcome.is_done:
             return JSONResponse(outcome.work, 202, {"Retry-After": "1"})
         key = job_key(job.id, str(file_of(job)))
-        if response := stored_file(server.storage, request, key, *name(outcome), is_download=is_download):
+        if response := stored_file(
+            server.storage,
+            request,
+            key,
+            *name(outcome),
+            is_download=is_download,
+            may_be_empty=is_present(0, job),
+        ):
             return response
         server.jobs.repair(job)
         return server.catalog.get(JobRecord, job.id)

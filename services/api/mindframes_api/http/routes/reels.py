@@ -15,13 +15,16 @@ from mindframes_api.http.schemas.common import Page
 from mindframes_api.http.schemas.reels import NewReel, Reel
 from mindframes_api.http.views import reel_view, reels_from
 from mindframes_api.pipeline import job_graph
+from mindframes_api.pipeline.errors import GoneError
 from mindframes_api.pipeline.job_records import Scope, message_of
 from mindframes_api.pipeline.reels import submit_reel
 from mindframes_api.pipeline.scheduling.jobs import Outcome
+from mindframes_api.pipeline.scheduling.repair import LOST_VIDEO
 from mindframes_api.pipeline.server import Server
 from mindframes_api.privacy import erasure
 from mindframes_shared.contracts.reels import ExportReel, MakeReel
 from mindframes_shared.domain.choice import ExportFormat
+from mindframes_shared.storage.keys import source_key
 
 KEEP_EXPORT_S = 3600
 MEDIA_TYPES = {
@@ -109,6 +112,8 @@ def _page(server: Server, pager: Pager, **owners: str | None) -> Page[Reel]:
 def _export(caller: Caller, reel_id: str, format: ExportFormat) -> JobRecord:
     server, reel = caller.server, _finished_reel(caller, reel_id)
     video, captions = server.catalog.get(VideoRecord, reel.video_id), job_graph.captions_of(server, reel.id)
+    if video.source_id and not server.storage.exists(source_key(video.source_id)):
+        raise GoneError(LOST_VIDEO)
     watched = server.catalog.find(ViewingRecord, reel.viewing_id) or reel
     job = ExportReel(
         reel_id=reel.id,

@@ -21,7 +21,7 @@ from mindframes_api.http.uploads import UPLOAD_BODY, Upload, receive_upload
 from mindframes_api.http.youtube import youtube_id
 from mindframes_api.pipeline.errors import GoneError
 from mindframes_api.pipeline.job_records import Scope
-from mindframes_api.pipeline.scheduling.repair import LOST
+from mindframes_api.pipeline.scheduling.repair import LOST_VIDEO
 from mindframes_api.pipeline.transcription import file_transcript, transcribe_next
 from mindframes_api.privacy import erasure
 from mindframes_api.privacy.adoption import adopt
@@ -117,7 +117,7 @@ def read_video_file(caller: MediaViewer, video_id: str, request: Request) -> Res
         caller.server.storage, request, source_key(video.id), video.media_type, video.filename
     )
     if response is None:
-        raise GoneError(LOST)
+        raise GoneError(LOST_VIDEO)
     return response
 
 
@@ -132,9 +132,11 @@ def read_thumbnail(
     if not video.has_video:
         raise HTTPException(404, "This has sound only, so there is no picture to show.")
     time_s = min(video.duration_s / 10 if time_s is None else time_s, video.duration_s)
-    stored_thumbnail(caller.server.storage, video.id, time_s, width).save(
-        jpeg := io.BytesIO(), "JPEG", quality=82
-    )
+    try:
+        picture = stored_thumbnail(caller.server.storage, video.id, time_s, width)
+    except FileNotFoundError:
+        raise GoneError(LOST_VIDEO) from None
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=82)
     return Response(jpeg.getvalue(), headers=CACHED, media_type="image/jpeg")
 
 

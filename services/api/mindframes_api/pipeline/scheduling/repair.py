@@ -14,11 +14,12 @@ from mindframes_api.catalog.engines import CatalogChangedError
 from mindframes_api.catalog.records import JobRecord, VideoRecord, ViewerRecord
 from mindframes_api.pipeline.job_records import Scope, message_of
 from mindframes_api.pipeline.scheduling.jobs import KEEP_DERIVED_S
-from mindframes_api.pipeline.scheduling.results import COPIED, file_of
+from mindframes_api.pipeline.scheduling.results import COPIED, file_of, is_present
 from mindframes_api.pipeline.server import Server
 from mindframes_shared.contracts import codec
 from mindframes_shared.contracts.content import AnalyzeVideo, CaptionReel, ImportSubtitles, Transcribe
 from mindframes_shared.contracts.kinds import version_of
+from mindframes_shared.contracts.learning import TrainModel
 from mindframes_shared.contracts.recordings import UPLOAD
 from mindframes_shared.contracts.reels import ChooseMoments, Described, MakePlayable, MakeReel
 from mindframes_shared.domain.choice import Selection
@@ -26,6 +27,7 @@ from mindframes_shared.domain.timeline import INTERVAL_S, Edits, Scores
 from mindframes_shared.storage.keys import RESULT, job_key, source_key
 
 LOST = "Its files are missing from the server's store; restore them from a backup, or delete it."
+LOST_VIDEO = "The video's file is missing from the server's store; restore it from a backup, or delete it."
 LOST_MOMENTS = "The list of this reel's moments was lost. The reel itself is whole."
 LOST_TIMES = "The subtitles were lost, and these words are from the search index; add the file again."
 # Kept for good, and never asked for again by their inputs. The service that makes each.
@@ -78,6 +80,21 @@ def check_stored(server: Server, records: Sequence[JobRecord]) -> None:
                 server.jobs.results.read([record])
 
 
+def revive_lost(server: Server) -> None:
+    """Take back the failure of jobs whose files have returned, and of those that failed for want of them."""
+    for record in job_rows.failed_with(server.catalog, LOST):
+        with suppress(CatalogChangedError, FileNotFoundError, msgspec.DecodeError):
+            results = server.jobs.results
+            if found := results.stored(record) or results.copies([record]):
+                if _has_file(server, record) or _has_inputs(server, record):
+                    _take_back(server, record, found[record.id])
+                    repair(server, server.catalog.get(JobRecord, record.id))
+            elif _has_inputs(server, record):
+                needs = job_rows.needs_of_each(server.catalog, [record.id])[record.id]
+                if all(need.status in ("done", "queued") for need in needs):
+                    _redo(server, record)
+
+
 def renew_outdated(server: Server) -> None:
     """One of each kind at a time, so that an upgrade holds nobody up. The old result serves meanwhile."""
     running = {service for service, _ in server.jobs.workers}
@@ -92,7 +109,7 @@ def renew_outdated(server: Server) -> None:
 
 def _has_file(server: Server, record: JobRecord) -> bool:
     name = file_of(record)
-    return name is None or server.storage.exists(job_key(record.id, name))
+    return name is None or is_present(server.storage.size(job_key(record.id, name)), record)
 
 
 def _has_inputs(server: Server, record: JobRecord) -> bool:
@@ -158,3 +175,17 @@ def _give_up(server: Server, record: JobRecord) -> None:
             server.catalog.update(viewer, model_id=None)
         if (video := server.catalog.find(VideoRecord, record.video_id)) and video.transcript_id == record.id:
             server.catalog.update(video, transcript_id=None)
+
+
+def _take_back(server: Server, record: JobRecord, result: Any) -> None:
+    """Undo `_give_up`, but leave a model or a transcript that has come since."""
+    catalog = server.catalog
+    with catalog.transaction(record.viewer_id):
+        if not job_rows.change_status(catalog, record, status="done", error=None) or record.expires_at:
+            return
+        if record.kind == TrainModel.__name__ and result.promoted:
+            if (viewer := catalog.get(ViewerRecord, record.viewer_id)).model_id is None:
+                catalog.update(viewer, model_id=record.id)
+        elif record.kind in (Transcribe.__name__, ImportSubtitles.__name__):
+            video = catalog.get(VideoRecord, record.video_id)
+            catalog.update(video, transcript_id=video.transcript_id or record.id)

@@ -85,3 +85,8 @@ def file_of(record: JobRecord) -> str | None:
         asked = message_of(record)
         return f"{OUTPUT}{asked.suffix}" if asked.source_id else None
     return OUTPUT if JOB_KINDS[record.kind].RESULT is Exported else _FILES.get(record.kind)
+
+
+def is_present(size_bytes: int | None, record: JobRecord) -> bool:
+    """Whether a job's file of this size counts as there. Only an export can be empty, as subtitles may."""
+    return size_bytes is not None and (size_bytes > 0 or JOB_KINDS[record.kind].RESULT is Exported)
