@@ -25,7 +25,7 @@ from tests.cluster.relaying import relay
 from tests.stack import TOKEN, Stack
 from tests.stored.make import contents
 from tests.stored.test_stored import known
-from tests.support import MINDFRAMES, ROOT, mindframes_json, refusal
+from tests.support import MINDFRAMES, ROOT, mindframes, mindframes_json, refusal
 
 OLD_TOKEN = "the-token-of-the-released-server"
 
@@ -44,6 +44,7 @@ def backup(released, tmp_path_factory):
     path = tmp_path_factory.mktemp("backup") / "backup.tar"
     report = mindframes_json("backup", path, "--data-dir", released, umask=0)
     assert (report["videos"], report["viewings"], path.stat().st_mode & 0o777) == (1, 4, 0o600)
+    assert report["missing"] == []
     return path
 
 
@@ -253,6 +254,24 @@ def test_a_backup_of_the_wrong_place_is_refused_and_spares_the_last_one(backup, 
     assert last.read_bytes() == backup.read_bytes()
 
 
+def test_a_backup_names_what_the_store_lacks(released, tmp_path):
+    folder = shutil.copytree(released, tmp_path / "data")
+    lost = [min(folder.glob("jobs/*/samples")), min(folder.glob("videos/*/source"))]
+    for path in lost:
+        path.unlink()
+    names, command = (
+        [str(path.relative_to(folder)) for path in lost],
+        ("backup", tmp_path / "b.tar", "--data-dir", folder),
+    )
+    assert mindframes_json(*command)["missing"] == names
+    assert mindframes(*command).stdout.split()[-2:] == names
+
+
+def test_a_missing_bucket_is_one_sentence(backup, new_server):
+    env = new_server("several").env | {"MINDFRAMES_STORAGE_URL": "s3://no-such-bucket"}
+    assert refusal("restore", backup, env=env).endswith("create it, and try again.")
+
+
 def test_migrate_makes_the_catalog_and_may_run_twice_at_once(new_server, column):
     stack = new_server(column)
     both = [
@@ -261,3 +280,9 @@ def test_migrate_makes_the_catalog_and_may_run_twice_at_once(new_server, column)
     ]
     assert [json.loads(one.communicate()[0]) for one in both] == [{"revision": migrations.latest()}] * 2
     assert stack.sql("SELECT count(*) FROM viewings") == [(0,)]
+
+
+def test_an_api_refuses_a_prefix_with_a_typo(backup, new_server):
+    restore(stack := new_server("several"), backup.read_bytes())
+    env = stack.env | {"MINDFRAMES_STORAGE_URL": f"{stack.settings.storage_url}-typo"}
+    assert "none of the catalog's files" in refusal("worker", "api", "--port", "0", env=env)

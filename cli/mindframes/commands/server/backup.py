@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from mindframes.commands.server.options import add_server_options, settings_from
+from mindframes.commands.server.options import add_server_options, settings_from, store_errors_as_refusals
 from mindframes.console import Report, check_output, progress_bar, say
 from mindframes_api.backup.create import create_backup
 from mindframes_api.catalog.dump import Counts
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_server_options(parser, listens=False)
 
 
+@store_errors_as_refusals()
 def run(args: argparse.Namespace) -> Report | None:
     settings, output = settings_from(args), args.output
     os.umask(0o077)  # it holds the token, and everyone's EEG
@@ -28,8 +29,8 @@ def run(args: argparse.Namespace) -> Report | None:
         if sys.stdout.isatty():
             raise InputError("A backup is not for a terminal; name a file, or run `exec` with -T.")
         with progress_bar("Backing up") as progress:
-            counts = create_backup(settings, sys.stdout.buffer, progress)
-        say(f"Backed up {in_words(counts)}.")
+            counts, missing = create_backup(settings, sys.stdout.buffer, progress)
+        say(f"Backed up {in_words(counts)}.{_lacks(missing)}")
         return None
     check_output(output)
     if output.exists() and not output.is_file():
@@ -45,10 +46,17 @@ def run(args: argparse.Namespace) -> Report | None:
         path.open("wb") as file,
         progress_bar("Backing up") as progress,
     ):
-        counts = create_backup(settings, file, progress)
+        counts, missing = create_backup(settings, file, progress)
     size_bytes = output.stat().st_size
-    data = {"output": str(output), "size_bytes": size_bytes, **asdict(counts)}
-    return Report(data, f"Backed up {in_words(counts)} to {output} ({size_bytes / 1e6:,.1f} MB).")
+    data = {"output": str(output), "size_bytes": size_bytes, **asdict(counts), "missing": missing}
+    return Report(
+        data, f"Backed up {in_words(counts)} to {output} ({size_bytes / 1e6:,.1f} MB).{_lacks(missing)}"
+    )
+
+
+def _lacks(missing: list[str]) -> str:
+    heading = "\nThe backup is incomplete, since these files are missing from the server's store:"
+    return "\n  ".join([heading, *missing]) if missing else ""
 
 
 def in_words(counts: Counts) -> str:

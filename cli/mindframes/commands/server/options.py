@@ -32,6 +32,17 @@ def whereabouts(settings: Settings) -> str:
 
 
 @contextmanager
+def store_errors_as_refusals() -> Iterator[None]:
+    """Unlike the system's errors, the store's are whole sentences already."""
+    from mindframes_shared.storage.store import StoreError
+
+    try:
+        yield
+    except StoreError as error:
+        raise InputError(str(error)) from None
+
+
+@contextmanager
 def listening(settings: Settings) -> Iterator[list[socket.socket]]:
     """On the host's address and, where the link will say `localhost`, on all else that this name means.
 

@@ -7,7 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mindframes.commands.server.backup import PIPE, in_words
-from mindframes.commands.server.options import add_server_options, settings_from, whereabouts
+from mindframes.commands.server.options import (
+    add_server_options,
+    settings_from,
+    store_errors_as_refusals,
+    whereabouts,
+)
 from mindframes.console import Report
 from mindframes_api.backup.restore import restore_backup
 from mindframes_shared.runtime.logs import configure_logs
@@ -19,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_server_options(parser, listens=False)
 
 
+@store_errors_as_refusals()
 def run(args: argparse.Namespace) -> Report:
     settings = settings_from(args)
     configure_logs("restore", "warning")

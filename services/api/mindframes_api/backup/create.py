@@ -37,10 +37,12 @@ class _Snapshot:
     file: IO[bytes]
     owner_ids: set[str]
     finished_ids: set[str]
+    essential_keys: set[str]
     counts: dump.Counts
 
 
-def create_backup(settings: Settings, output: IO[bytes], progress: Progress) -> dump.Counts:
+def create_backup(settings: Settings, output: IO[bytes], progress: Progress) -> tuple[dump.Counts, list[str]]:
+    """Gives what was backed up, and the keys of the videos' files and the samples that the store lacks."""
     with (
         closing(_source(settings)) as source,
         closing(open_storage(settings)) as storage,
@@ -55,7 +57,7 @@ def create_backup(settings: Settings, output: IO[bytes], progress: Progress) -> 
                     copier.copy_unfinished(owner_id)
                 if snapshot.owner_ids - settled <= (still_there := dump.owner_ids(source)):
                     _finish(writer, snapshot, settings)
-                    return snapshot.counts
+                    return snapshot.counts, sorted(snapshot.essential_keys - writer.digests.keys())
             settled |= snapshot.finished_ids & still_there
         raise InputError("Things are deleted faster than they can be backed up; try at a quieter time.")
 
@@ -78,7 +80,12 @@ def _snapshot(source: Catalog, folder: Path) -> Iterator[_Snapshot]:
     try:
         dump.take_snapshot(source, path := folder / FILENAME)
         with dump.in_file(path) as catalog:
-            facts = dump.owner_ids(catalog), dump.finished_ids(catalog), dump.counts(catalog)
+            facts = (
+                dump.owner_ids(catalog),
+                dump.finished_ids(catalog),
+                dump.essential_keys(catalog),
+                dump.counts(catalog),
+            )
         snapshot = _Snapshot(path.open("rb"), *facts)
     finally:
         shutil.rmtree(folder)

@@ -9,11 +9,16 @@ from sqlalchemy import Connection, exists, func, select, union_all
 
 from mindframes_api.catalog.database import Catalog
 from mindframes_api.catalog.engines import sqlite_engine
+from mindframes_api.catalog.jobs import IS_RECORDING
 from mindframes_api.catalog.tables import jobs, metadata, server_values, videos, viewers, viewings
+from mindframes_shared.contracts.recordings import SAMPLES
+from mindframes_shared.storage.keys import job_key, source_key
 
 ROWS_AT_ONCE = 500
 # Each after those that it refers to. What one server's processes agree on is no use to another's.
 _TABLES = [table for table in metadata.sorted_tables if table is not server_values]
+_UPLOADED = select(videos.c.id).where(videos.c.youtube_id.is_(None))
+_DONE = select(jobs.c.id).where(jobs.c.status == "done")
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,13 @@ def owner_ids(catalog: Catalog) -> set[str]:
 
 def finished_ids(catalog: Catalog) -> set[str]:
     """Of the uploaded videos and the jobs that are done, whose objects change no more."""
-    uploaded = select(videos.c.id).where(videos.c.youtube_id.is_(None))
-    return {
-        one for (one,) in catalog.run(union_all(uploaded, select(jobs.c.id).where(jobs.c.status == "done")))
-    }
+    return {one for (one,) in catalog.run(union_all(_UPLOADED, _DONE))}
+
+
+def essential_keys(catalog: Catalog) -> set[str]:
+    """Of what all else is made from: the videos' files and the recordings' samples."""
+    sources = {source_key(one) for (one,) in catalog.run(_UPLOADED)}
+    return sources | {job_key(one, SAMPLES) for (one,) in catalog.run(_DONE.where(IS_RECORDING))}
 
 
 def is_empty(catalog: Catalog) -> bool:
