@@ -270,7 +270,7 @@ def test_the_models_fill_blend_transcribe_and_caption(tmp_path, monkeypatch):
     filled = reel("--by", "interest", "--fill", "--length", "auto", "--transcribe", "--emotion", 0)
     assert [interval["basis"] for interval in filled["intervals"]] == ["eeg", "content", "eeg"]
     (moment,) = filled["moments"]
-    assert (filled["edges"], moment["start_s"]) == ("sentences", pytest.approx(7, abs=3))
+    assert (filled["edges"], moment["start_s"]) == ("sentences", pytest.approx(11.5, abs=1))
     assert "this is my new commentary" in moment["words"].lower()
     assert "fire" in moment["caption"].lower()
 

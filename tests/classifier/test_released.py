@@ -60,4 +60,13 @@ def test_training_again_gives_the_same_models():
 def test_a_stored_result_is_shown_with_every_key_that_it_had(kind):
     data, result_type = (RELEASED / f"{kind}.result").read_bytes(), getattr(learning, kind).RESULT
     report = Report[result_type](id="job", status="done", progress=1, result=codec.decode(data, result_type))
-    assert msgspec.msgpack.decode(data).items() <= report.model_dump(mode="json")["result"].items()
+    stored = msgspec.msgpack.decode(data)
+    assert without_new_keys(report.model_dump(mode="json")["result"], stored) == stored
+
+
+def without_new_keys(shown, stored):
+    if isinstance(stored, dict):
+        return {key: without_new_keys(shown[key], value) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [without_new_keys(*pair) for pair in zip(shown, stored, strict=True)]
+    return shown

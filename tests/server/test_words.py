@@ -43,4 +43,5 @@ def test_a_trusted_eeg_leads_and_by_words_leaves_it_out(stack, unrecorded, eeg, 
     stack.client.upload_recording(unrecorded.id, eeg)
     auto, words = (stack.client.moments(unrecorded.id, length="25%", by=by) for by in ("auto", "words"))
     assert auto.trust == words.trust > 0.8
-    assert (holds(auto.moments, 55), holds(words.moments, 55)) == (True, False)
+    assert [moment.basis for moment in auto.moments if holds([moment], 50)] == ["eeg"]
+    assert {moment.basis for moment in words.moments} == {"words"}

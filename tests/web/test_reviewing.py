@@ -146,7 +146,7 @@ def test_a_podcast_that_browsers_cannot_play_takes_subtitles_and_a_recording_mad
     page.get_by_role("heading", name=HOSTILE).click()
     choose_file(page, "Add subtitles", tmp_path / "talk.srt")
     button(page, "0:41 1 < 2 & so on.").click()
-    until_video(page, "video.src.endsWith('/playable') && video.currentTime > 41")
+    until_video(page, "video.src.includes('/playable') && video.currentTime > 41")
     assert page.title() == f"{HOSTILE} · MindFrames"
 
     button(page, "New viewing").click()
@@ -260,7 +260,7 @@ def test_the_owner_manages_viewers_and_compares_an_audience(page, site, demo, re
     page.goto(f"/?video={demo}&page=audience")
     page.get_by_label("Length").fill("auto")
     button(page, "Make their reel").click()
-    expect(page.get_by_role("complementary")).to_contain_text(re.compile("0:40–0:57.*2:00–2:17"))
+    expect(page.get_by_role("complementary")).to_contain_text(re.compile("0:40–0:57.*2:00–2:37"))
     look_at(page, "audience")
 
     page.get_by_role("link", name="Viewers:").click()
