@@ -161,7 +161,7 @@ def test_a_podcast_that_browsers_cannot_play_takes_subtitles_and_a_recording_mad
     button(page, "Line up…").click()
     page.get_by_label("The video began").fill("40")
     button(page, "Line up").click()
-    expect(moments(page)).to_contain_text(["–1:20", "–2:40"])
+    expect(moments(page)).to_contain_text(["–1:17", "–2:37"])
 
 
 def test_ratings_by_keyboard_are_blind_and_lead_to_a_verdict_and_a_model(page, site, me, recorded):

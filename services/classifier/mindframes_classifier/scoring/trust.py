@@ -23,6 +23,7 @@ FEW_IN_ALL, FEW_AT_THE_TOP = 3, 1.8
 N_DRAWS = (80, 300)
 _MAX_DRAWN = 40_000  # values in all draws, as far as that allows
 CLEAR_BY_LUCK = 0.3  # intervals in a viewing, on average
+MIN_SHARE_OF_BEST = 0.25  # beside a strong effect, a lucky interval is not one more
 BESIDE_CLEAR_NOISES = 1.5  # an effect seldom fills the intervals at its ends
 
 
@@ -43,6 +44,7 @@ class Trust:
         noises = (means - usual) * np.sqrt(counts / parts.shape[1]) / max(noise_of(parts), 1e-9)
         clear = noises >= NormalDist().inv_cdf(1 - CLEAR_BY_LUCK / np.count_nonzero(counts))
         clear |= (np.convolve(clear, (1, 1, 1))[1:-1] > 0) & (noises >= BESIDE_CLEAR_NOISES)
+        clear &= noises >= MIN_SHARE_OF_BEST * noises.max()
         return cls(overall, clear, min(trust_of(parts[~clear]), overall) if clear.any() else overall)
 
 
