@@ -53,7 +53,7 @@ class Packing:
 
     def _fill(self, forced: set[int], order: Sequence[int]) -> tuple[list[int], float]:
         """The picks, and the seconds by which they fall short."""
-        chosen, picks = set(forced), []
+        chosen, picks = set(forced), list[int]()
         short_s = self.budget_s - self.used_s - self._length_s(list(forced))
         for place, index in enumerate(order):
             if self.budget_s < SHORT_REEL_S and place > len(picks) and index in self.weak:
